@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { build } from 'esbuild';
+
+const LOCK_TARGETS = ['darwin-arm64', 'darwin-x64', 'win32-arm64', 'win32-x64'];
+
+/** Names this build's cache entries, so that no version reads what other code worked out. */
+function sourceHash() {
+  const hash = createHash('sha256');
+  const files = fs.readdirSync('src', { recursive: true }).filter((file) => /^(agents|jsonl|model|scanner|transcript).*\.ts$/.test(file));
+  for (const file of files.sort()) hash.update(fs.readFileSync(path.join('src', file)));
+  return hash.digest('hex').slice(0, 16);
+}
+
+/** Keeps the MCP server in a bundle of its own. */
+const separateMcp = {
+  name: 'separate-mcp',
+  setup: (builder) => builder.onResolve({ filter: /^\.\/mcp\.ts$/ }, () => ({ path: './mcp.cjs', external: true })),
+};
+
+const forNode = {
+  bundle: true,
+  platform: 'node',
+  target: 'node22.15',
+  format: 'cjs',
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  mainFields: ['module', 'main'],
+  external: ['vscode'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.dirname': '__dirname', 'process.env.AGENT_STORAGE_BUILD': JSON.stringify(sourceHash()) },
+  logLevel: 'warning',
+};
+
+fs.rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts' },
+    plugins: [separateMcp],
+  }),
+  build({ ...forNode, entryPoints: { cli: 'src/cli/launch.ts' }, target: 'node12', banner: { js: '#!/usr/bin/env node' } }),
+]);
+
+// Every system's binaries go into the one package, beside dist/, where better-sqlite3 looks for its own.
+fs.cpSync('node_modules/better-sqlite3/prebuilds', 'prebuilds', { recursive: true });
+for (const target of LOCK_TARGETS) {
+  fs.copyFileSync(`node_modules/fs-native-extensions/prebuilds/${target}/fs-native-extensions.node`, `prebuilds/locks-${target}.node`);
+}

@@ -1,0 +1,55 @@
+import { Pace } from '../jsonl/pace.ts';
+import { once, sum } from '../model/collections.ts';
+import { ACTION_NAMES, type Report, type Task } from '../model/plan.ts';
+import { scanStores } from '../scanner/inventory.ts';
+import { attempt, freeBytes } from '../system/files.ts';
+import type { Host } from '../system/host.ts';
+import { Draft, type Job, type Run } from './job.ts';
+import { recover } from './recover.ts';
+import { takeTurn } from './turn.ts';
+
+/** Runs confirmed jobs. One that fails or is refused never stops the others. */
+export async function applyDraft(host: Host, drafts: Draft[], jobs: Job[], task: Task): Promise<Omit<Report, 'actions'>> {
+  const { signal, onProgress } = task;
+  const outcome = new Draft();
+  const report: Omit<Report, 'actions'> = { freedBytes: 0, done: [], leftAlone: outcome.leftAlone, failed: outcome.failed, notes: [], cancelled: false };
+  const notes = new Set(drafts.flatMap((draft) => [...draft.afterwards]));
+  if (jobs.length > 0) {
+    using _turn = await takeTurn(host, task);
+    await recover(host, notes);
+    const free = (): number | undefined => attempt(() => freeBytes(jobs[0].item.store));
+    const before = free();
+    const kept: AsyncDisposable[] = [];
+    const keep: Run['keep'] = (resource) => (kept.push(resource), resource);
+    const shared = { notes, keep, rewritten: new Set<string>(), inventory: once(() => scanStores(host, { signal })) };
+    const total = sum(jobs, (job) => job.effort + 1);
+    let passed = 0;
+    // Small jobs first: what they free makes room for the large ones.
+    for (const job of jobs.toSorted((a, b) => a.room - b.room)) {
+      const { action, path, title, session, store } = job.item;
+      const subject = { action, path, title, session, store };
+      let bytes = 0;
+      const show = (count: number): void =>
+        onProgress?.({ label: `${ACTION_NAMES[action]}: ${title}`, fraction: (passed + Math.min(job.effort, (bytes += count))) / total });
+      const run: Run = { ...shared, pace: new Pace(signal, show), outcome: { freedBytes: 0 } };
+      try {
+        show(0);
+        await run.pace.pause();
+        await job.run(run);
+        report.done.push({ ...subject, ...run.outcome });
+      } catch (error) {
+        report.cancelled = signal?.aborted ?? false;
+        if (!report.cancelled) outcome.decline(subject, error, job.item.bytes);
+      }
+      report.freedBytes += run.outcome.freedBytes;
+      passed += job.effort + 1;
+      if (report.cancelled) break;
+    }
+    for (const resource of kept) await resource[Symbol.asyncDispose]();
+    await recover(host, notes);
+    const after = free();
+    if (before !== undefined && after !== undefined) report.freeDisk = { before, after };
+  }
+  const all = [outcome, ...drafts];
+  return { ...report, leftAlone: all.flatMap((draft) => draft.leftAlone), failed: all.flatMap((draft) => draft.failed), notes: [...notes] };
+}

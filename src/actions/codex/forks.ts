@@ -1,0 +1,93 @@
+import fs from 'node:fs';
+import { type HistoryBase, readHead } from '../../agents/codex/head.ts';
+import { detachedId, type Rollout, VERSION_DIGIT } from '../../agents/codex/lineage.ts';
+import { codexRules } from '../../agents/codex/rules.ts';
+import { lengthOf } from '../../jsonl/outline.ts';
+import { Pace } from '../../jsonl/pace.ts';
+import { isCompressed } from '../../jsonl/source.ts';
+import { changedMeanwhile } from '../../model/refusal.ts';
+import { OpenFile, restoreTimes, storedFile } from '../../system/files.ts';
+import type { Host } from '../../system/host.ts';
+import { replace, type TextEdit } from '../../transcript/index.ts';
+import { inOrder } from '../rewrite/edits.ts';
+import { type Guard, rewriteFile } from '../rewrite/rewriter.ts';
+import { readTranscript } from '../rewrite/transcript.ts';
+import { readRewritten } from '../rewrite/verify.ts';
+
+/** The `history_base` in the first line of a fork or revert, which says where in its base it goes on from. */
+export class ForkLink {
+  readonly rollout: Rollout;
+  private readonly host: Host;
+  private readonly guard: Guard;
+
+  /** `guard` is the fork's own, for when its file has to be rewritten. */
+  constructor(host: Host, rollout: Rollout, guard: Guard) {
+    this.host = host;
+    this.rollout = rollout;
+    this.guard = guard;
+  }
+
+  get base(): HistoryBase {
+    return this.rollout.head!.base!;
+  }
+
+  /** Another process of ours may have moved it. */
+  async reread(): Promise<void> {
+    const head = await readHead(this.rollout.path);
+    if (!head?.base) throw changedMeanwhile();
+    this.rollout.head = head;
+  }
+
+  /** Pads the offset with spaces until another one fits. That moves all that follows, so it is a rewrite of its own. */
+  async makeRoomFor(offset: number): Promise<void> {
+    const { offsetAt } = this.base;
+    const missing = String(offset).length - lengthOf(offsetAt);
+    if (missing > 0) await this.rewrite([{ start: offsetAt.end, end: offsetAt.end, put: ' '.repeat(missing) }]);
+  }
+
+  /** Makes the fork refuse to open, which harms nothing, whereas a wrong offset silently changes its history. */
+  async detach(): Promise<void> {
+    if (this.base.rolloutId !== detachedId(this.base.rolloutId)) await this.patch([this.idEdit(detachedId(this.base.rolloutId))]);
+  }
+
+  async attach(rolloutId: string, offset: number): Promise<void> {
+    const edits: TextEdit[] = [];
+    if (offset !== this.base.offset) {
+      // A compressed fork changes in one step.
+      if (!isCompressed(this.rollout.path)) await this.detach();
+      await this.makeRoomFor(offset);
+      edits.push(replace(this.base.offsetAt, String(offset).padEnd(lengthOf(this.base.offsetAt))));
+    }
+    if (this.base.rolloutId !== rolloutId) edits.push(this.idEdit(rolloutId));
+    if (edits.length > 0) await this.patch(edits);
+  }
+
+  private idEdit(id: string): TextEdit {
+    const start = this.base.idAt.start + VERSION_DIGIT;
+    return { start, end: start + 1, put: id[VERSION_DIGIT] };
+  }
+
+  /** Makes edits that keep their length, each on disk before the next. */
+  private async patch(edits: TextEdit[]): Promise<void> {
+    if (isCompressed(this.rollout.path)) return this.rewrite(inOrder(edits));
+    {
+      using file = new OpenFile(this.rollout.path, 'r+');
+      const stats = fs.fstatSync(file.descriptor);
+      for (const { start, put } of edits) {
+        file.write(Buffer.from(put), start);
+        restoreTimes(file, stats);
+        fs.fsyncSync(file.descriptor);
+      }
+    }
+    await this.reread();
+  }
+
+  private async rewrite(edits: TextEdit[]): Promise<void> {
+    const pace = new Pace(); // Too late to cancel.
+    const file = storedFile(this.rollout.path);
+    const original = await readTranscript(file.path, codexRules, pace);
+    const verify = async (temp: string, compressed: boolean): Promise<void> => void (await readRewritten(original, edits, temp, compressed, pace));
+    await rewriteFile(this.host, { file, contentLength: original.index.length, edits, verify, guard: this.guard }, pace);
+    await this.reread();
+  }
+}

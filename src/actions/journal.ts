@@ -1,0 +1,71 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { TrimOptions } from '../model/analysis.ts';
+import { entriesOf, readJson, replaceFile } from '../system/files.ts';
+import { type Host, ownFolders } from '../system/host.ts';
+
+/** What the projection's copies lose along with the rollout. */
+export type Loss = { action: 'remove-media' } | { action: 'trim'; options: TrimOptions };
+
+/** All that is needed to clear up or finish one rewrite. */
+export interface JournalEntry {
+  version: 1;
+  path: string;
+  /** Differs from `path` when the file gains or loses `.zst`. */
+  target: string;
+  temp: string;
+  /** A second name for the old file, until we know that no one wrote to it. */
+  kept: string;
+  oldLength: number;
+  written?: { inode: number; length: number };
+  /** Set once forks and projection rows may be detached. */
+  codex?: {
+    root: string;
+    /** Every home that shares its rollouts. */
+    homes: string[];
+    rolloutId: string;
+    loss?: Loss;
+    /** Set when all is done but to look for forks that were under way: those that are known to be right, and until when to look. */
+    watch?: { forks: string[]; until: number };
+  };
+}
+
+const folderOf = (host: Host): string => path.join(ownFolders(host).state, 'journal');
+
+export const journalFiles = (host: Host): string[] => entriesOf(folderOf(host)).filter((file) => file.endsWith('.json'));
+
+/** A synced record of a rewrite that is under way. */
+export class Journal {
+  readonly entry: JournalEntry;
+  private readonly file: string;
+
+  private constructor(file: string, entry: JournalEntry) {
+    this.file = file;
+    this.entry = entry;
+  }
+
+  static begin(host: Host, source: string, target: string, oldLength: number): Journal {
+    const id = `${Date.now()}-${randomBytes(4).toString('hex')}`;
+    // No agent takes a hidden `.tmp` file for a conversation.
+    const beside = (role: string): string => path.join(path.dirname(source), `.agent-storage-${id}.${role}.tmp`);
+    const entry: JournalEntry = { version: 1, path: source, target, temp: beside('new'), kept: beside('old'), oldLength };
+    const journal = new Journal(path.join(folderOf(host), `${id}.json`), entry);
+    journal.save();
+    return journal;
+  }
+
+  static load(file: string): Journal {
+    const entry = readJson(file) as JournalEntry;
+    if (entry.version !== 1) throw new Error('a newer Agent Storage wrote it');
+    return new Journal(file, entry);
+  }
+
+  save(): void {
+    replaceFile(this.file, JSON.stringify(this.entry));
+  }
+
+  end(): void {
+    fs.rmSync(this.file, { force: true });
+  }
+}

@@ -1,0 +1,197 @@
+import fs from 'node:fs';
+import { type Analysis, DEFAULT_TRIM, TRIM_CHOICES, type TrimOptions } from '../model/analysis.ts';
+import { getOrAdd, reachable, sum } from '../model/collections.ts';
+import { Family } from '../model/family.ts';
+import { count, formatBytes, shorten } from '../model/format.ts';
+import { AGENT_NAMES, type Session } from '../model/inventory.ts';
+import { ACTION_NAMES, type RewriteAction, SESSION_ACTIONS, type SessionAction } from '../model/plan.ts';
+import { hardLinked, reasonOf, Refusal } from '../model/refusal.ts';
+import { useCheck } from '../scanner/use.ts';
+import { Activity } from '../system/activity.ts';
+import { readDatabase } from '../system/sqlite.ts';
+import { compressGate } from './codex/compress-gate.ts';
+import { knownTables, projectionFile } from './codex/projection-schema.ts';
+import { checkForks, isPaginated } from './codex/transaction.ts';
+import { type Bench, type Draft, type Run, subjectOf } from './job.ts';
+import { SessionRewrite } from './rewrite/session.ts';
+
+/** Below this, whole blocks and the size of references blur a saving by more than a few percent. */
+const EXACT_FROM = 200_000;
+
+const NOTES: Record<RewriteAction, string> = {
+  optimize: 'Nothing is lost: the agent goes on with the same conversation, and Undo restores every byte.',
+  compress: 'Nothing is lost: Codex reads compressed sessions itself, and Undo or resuming one expands it again.',
+  undo: 'The sessions get their original bytes back, and take that space again.',
+  trim: 'This cannot be undone. What you and the agent said stays, and cut text says how much was there.',
+  'remove-media': 'This cannot be undone. Pictures, audio and video become short placeholders; what you and the agent said stays.',
+};
+const CODEX_LIMIT =
+  'In Codex, going back more than two turns and past a compaction shows the model a note in place of each repeated picture or text. Undo first if you want to go back that far.';
+const NOTHING: Record<RewriteAction, string> = {
+  optimize: 'It has no repeats that the agent does not read.',
+  compress: 'It is compressed already, or too small to gain.',
+  undo: 'It is neither optimized nor compressed.',
+  trim: 'It has nothing large enough to trim.',
+  'remove-media': 'It has no media.',
+};
+
+export function checkSupported(action: SessionAction, session: Session): void {
+  if (!SESSION_ACTIONS[session.agent]?.includes(action)) throw new Refusal('unsupported', `${ACTION_NAMES[action]} is not available for ${AGENT_NAMES[session.agent]}.`);
+}
+
+/** The bytes that an action frees, or undefined if it has nothing to do. */
+function savingOf(action: RewriteAction, session: Session, analysis: Analysis, trim: TrimOptions): number | undefined {
+  const { savings } = analysis;
+  if (action === 'remove-media') return analysis.afterMedia && savings.removeMedia;
+  if (action !== 'undo') return (action === 'trim' ? sum(trim.choices, (choice) => savings.trim[choice] ?? 0) : savings[action]) || undefined;
+  const isChanged = analysis.references > 0 || session.transcripts.some((file) => file.path.endsWith('.zst'));
+  return isChanged ? sum(session.transcripts, (file) => file.length) - analysis.contentBytes - analysis.undoBytes : undefined;
+}
+
+/** Plans one rewriting action on sessions. */
+class RewritePlanner {
+  private readonly bench: Bench;
+  private readonly draft: Draft;
+  private readonly action: RewriteAction;
+  private readonly trim: TrimOptions;
+  private readonly activity = new Activity();
+  private readonly whyInUse = useCheck(this.activity);
+  private readonly mayCompress: ReturnType<typeof compressGate>;
+  private readonly schemaFaults = new Map<string, Refusal | null>();
+  private readonly byThread: Map<string, Session>;
+
+  constructor(bench: Bench, draft: Draft, action: RewriteAction, trim: TrimOptions) {
+    this.bench = bench;
+    this.draft = draft;
+    this.action = action;
+    this.trim = trim;
+    this.mayCompress = compressGate(bench);
+    this.byThread = new Map(action === 'remove-media' ? bench.inventory.sessions.map((session) => [`${session.store}\n${session.id}`, session]) : []);
+  }
+
+  /** Returns whether the session got a job. */
+  async plan(session: Session, analysis: Analysis | undefined): Promise<boolean> {
+    const { action, draft, trim } = this;
+    const subject = subjectOf(action, session);
+    let bytes: number | undefined;
+    try {
+      checkSupported(action, session);
+      if (analysis!.problem) throw new Refusal('damaged', analysis!.problem);
+      bytes = savingOf(action, session, analysis!, trim);
+      if (bytes === undefined) throw new Refusal('nothing', NOTHING[action]);
+      await this.check(session, analysis!);
+      const forks = action === 'remove-media' ? await this.noteSharing(session, analysis!) : [];
+      const length = sum(session.transcripts, (file) => file.length);
+      draft.jobs.push({
+        item: { ...subject, bytes, estimated: action === 'compress' || session.compressed || Math.abs(bytes) < EXACT_FROM },
+        room: length - bytes,
+        effort: 2 * analysis!.contentBytes + length - bytes,
+        run: async (run) => {
+          await new SessionRewrite(this.bench, session, run).apply(action, trim);
+          for (const fork of forks) await this.settle(fork, run);
+        },
+      });
+      draft.notes.add(NOTES[action]);
+      if (action === 'optimize' && session.agent === 'codex') draft.notes.add(CODEX_LIMIT);
+      return true;
+    } catch (error) {
+      draft.decline(subject, error, bytes);
+      return false;
+    }
+  }
+
+  private async check(session: Session, analysis: Analysis): Promise<void> {
+    const refusal = this.action === 'remove-media' && analysis.afterMedia?.refusal;
+    if (refusal) throw new Refusal('unsupported', refusal);
+    const linked = session.transcripts.find((file) => fs.lstatSync(file.path).nlink > 1);
+    if (linked) throw hardLinked(linked.path);
+    if (this.action === 'compress') await this.mayCompress(session);
+    if (session.agent === 'codex') await this.checkRollouts(session);
+    const reason = this.whyInUse(session);
+    if (reason) throw new Refusal('in-use', reason);
+  }
+
+  private async checkRollouts({ store, transcripts }: Session): Promise<void> {
+    const home = this.bench.codexHomes(store);
+    const lineage = await home.lineage();
+    for (const rollout of transcripts.flatMap((file) => lineage.at(file.path) ?? [])) {
+      const twin = lineage.withId(rollout.rolloutId).find((other) => other !== rollout);
+      if (twin) throw new Refusal('unsupported', `It is stored twice, also as ${twin.path}, and we cannot tell which one counts.`);
+      if (!isPaginated(rollout) || this.action === 'compress') continue;
+      for (const root of home.homes) {
+        const fault = getOrAdd(this.schemaFaults, root, () => this.schemaFault(root));
+        if (fault) throw fault;
+      }
+      checkForks(lineage, rollout, this.activity.openFiles());
+    }
+  }
+
+  /** Any other trouble with the database shows when it is opened for the change. */
+  private schemaFault(root: string): Refusal | null {
+    try {
+      const file = projectionFile(this.bench.host, root);
+      if (file) readDatabase(file, (database) => knownTables(database, file));
+      return null;
+    } catch (error) {
+      return error instanceof Refusal ? error : null;
+    }
+  }
+
+  /** Says who else has these pictures, and returns the other threads that may hold references to them. */
+  private async noteSharing(session: Session, analysis: Analysis): Promise<Session[]> {
+    const { notes } = this.draft;
+    const name = (named: Session): string => `“${shorten(named.title || named.id, 60)}”`;
+    if (analysis.afterMedia?.note) notes.add(analysis.afterMedia.note);
+    if (session.transcripts.some((file) => file.path.endsWith('.json'))) notes.add(`An older copy of ${name(session)} in the legacy format keeps its media.`);
+    if (session.agent !== 'codex') return [];
+    const lineage = await this.bench.codexHomes(session.store).lineage();
+    const own = session.transcripts.flatMap((file) => lineage.at(file.path) ?? []);
+    const threadOf = (id: string | undefined): Session[] => {
+      const thread = this.byThread.get(`${session.store}\n${id}`);
+      return thread && thread !== session ? [thread] : [];
+    };
+    const forks = [...new Set([...reachable(own, ({ rolloutId }) => lineage.dependentsOf(rolloutId))].flatMap(({ threadId }) => threadOf(threadId)))];
+    if (forks.length > 0) {
+      const shown = forks.slice(0, 3).map((fork) => `${name(fork)}, ${fork.id}`).join('; ');
+      notes.add(`${name(session)} shares its pictures with ${count(forks.length, 'fork')} (${shown}), which will lose them too.`);
+    }
+    const copies = lineage.copiesOf(session.id).flatMap(({ threadId }) => threadOf(threadId)).filter((copy) => !forks.includes(copy));
+    if (copies.length > 0) notes.add(`${name(session)} was copied into ${count(copies.length, 'fork or subagent', 'forks or subagents')}. Those copies of its pictures stay.`);
+    if (own[0]?.head?.base) notes.add(`${name(session)} is a fork. The pictures that it shares with its base are stored there, and stay.`);
+    const analyses = await this.bench.analyze([...forks, ...copies]);
+    return [...forks, ...copies].filter((relative) => analyses.get(relative.key)?.references);
+  }
+
+  private async settle(fork: Session, run: Run): Promise<void> {
+    try {
+      await new SessionRewrite(this.bench, fork, run).apply('settle');
+    } catch (error) {
+      await run.pace.pause();
+      run.notes.add(`${fork.path} still has notes that point at the removed pictures: ${reasonOf(error)}`);
+    }
+  }
+}
+
+/** Claude Code and Gemini CLI keep a subagent's transcript as a part of its session. */
+function withSubagentFiles({ inventory }: Bench, sessions: Session[]): Session[] {
+  if (sessions.every((session) => session.agent === 'codex')) return sessions;
+  const family = new Family(inventory.sessions);
+  return [...new Set(sessions.flatMap((session) => (session.agent === 'codex' ? [session] : family.withDescendants(session))))];
+}
+
+export async function planRewrite(bench: Bench, draft: Draft, action: RewriteAction, chosen: Session[], trim = DEFAULT_TRIM): Promise<void> {
+  const sessions = withSubagentFiles(bench, chosen);
+  const analyses = await bench.analyze(sessions.filter((session) => SESSION_ACTIONS[session.agent]?.includes(action)), trim);
+  const planner = new RewritePlanner(bench, draft, action, trim);
+  const planned: Analysis[] = [];
+  for (const session of sessions) if (await planner.plan(session, analyses.get(session.key))) planned.push(analyses.get(session.key)!);
+  if (planned.length === 0) return;
+  if (action === 'compress') {
+    const largest = planned.reduce((most, { contentBytes }) => Math.max(most, contentBytes), 0);
+    draft.notes.add(`Resuming ${planned.length > 1 ? 'the largest of them' : 'it'} will take ${formatBytes(largest)} of free space.`);
+  }
+  for (const choice of action === 'trim' ? trim.choices : []) {
+    const saving = sum(planned, ({ savings }) => savings.trim[choice] ?? 0);
+    if (saving > 0) draft.notes.add(`${TRIM_CHOICES[choice]}: ${formatBytes(saving)}.`);
+  }
+}

@@ -1,0 +1,26 @@
+import type { Session } from '../model/inventory.ts';
+import type { ActionRequest, SessionRequest } from '../model/plan.ts';
+import { readSettings } from '../system/settings.ts';
+import type { Bench, Draft } from './job.ts';
+import { planRewrite } from './plan-rewrite.ts';
+import { planClean } from './remove/clean.ts';
+import { planDelete } from './remove/delete.ts';
+import { planReclaim } from './remove/reclaim.ts';
+
+function sessionsOf({ inventory }: Bench, draft: Draft, { action, sessions }: SessionRequest): Session[] {
+  const byKey = new Map(inventory.sessions.map((session) => [session.key, session]));
+  for (const key of sessions.filter((wanted) => !byKey.has(wanted))) {
+    draft.leftAlone.push({ action, path: key, title: key, store: '', session: key, code: 'nothing', reason: 'It is no longer there.' });
+  }
+  return [...new Set(sessions)].flatMap((key) => byKey.get(key) ?? []);
+}
+
+/** Adds to a draft what a request would do. Changes nothing. */
+export async function planRequest(bench: Bench, draft: Draft, request: ActionRequest): Promise<void> {
+  // Throws for a damaged file, since no removal runs on guessed values.
+  if (request.action === 'clean' || request.action === 'reclaim' || request.action === 'delete') readSettings(bench.host);
+  if (request.action === 'clean') return planClean(bench, draft, request);
+  if (request.action === 'reclaim') return planReclaim(bench, draft, request);
+  const sessions = sessionsOf(bench, draft, request);
+  return request.action === 'delete' ? planDelete(bench, draft, sessions) : planRewrite(bench, draft, request.action, sessions, request.trim);
+}

@@ -1,0 +1,38 @@
+import fs from 'node:fs';
+import { reasonOf } from '../model/refusal.ts';
+import { FileCache } from '../scanner/cache.ts';
+import type { Host } from '../system/host.ts';
+import { CodexHome } from './codex/home.ts';
+import { resumeTransaction } from './codex/transaction.ts';
+import { Journal, journalFiles } from './journal.ts';
+import { clearUp } from './rewrite/swap.ts';
+import { tryTurn } from './turn.ts';
+import { getOrAdd } from '../model/collections.ts';
+
+/** Clears up or finishes the rewrites that were interrupted. The caller must have the turn. */
+export async function recover(host: Host, notes: Set<string>): Promise<void> {
+  const homes = new Map<string, CodexHome>();
+  // A rewrite that another one started is the later of the two, and has to be finished first.
+  for (const file of journalFiles(host).sort().reverse()) {
+    let subject = file;
+    try {
+      if (!fs.existsSync(file)) continue;
+      const journal = Journal.load(file);
+      const { codex } = journal.entry;
+      subject = journal.entry.path;
+      if (!codex?.watch) await clearUp(journal.entry);
+      if (!codex) journal.end();
+      else await resumeTransaction(getOrAdd(homes, codex.root, () => new CodexHome(host, codex.root, codex.homes, new FileCache(host, 'heads', codex.root).remember)), journal);
+    } catch (error) {
+      notes.add(`An interrupted change to ${subject} is not finished yet (${reasonOf(error)}). The next run tries again.`);
+    }
+  }
+}
+
+/** The same, unless there is nothing to do or another process is at work. Returns what is still unfinished. */
+export async function recoverIfNeeded(host: Host): Promise<string[]> {
+  const notes = new Set<string>();
+  using turn = journalFiles(host).length > 0 ? tryTurn(host) : undefined;
+  if (turn) await recover(host, notes);
+  return [...notes];
+}

@@ -1,0 +1,107 @@
+import { createHash, randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { lengthOf, type Span } from '../../jsonl/outline.ts';
+import type { Pace } from '../../jsonl/pace.ts';
+import { fill, openSource } from '../../jsonl/source.ts';
+import { countWhile } from '../../model/collections.ts';
+import { changedMeanwhile } from '../../model/refusal.ts';
+import { OpenFile } from '../../system/files.ts';
+import type { ContentName } from '../../transcript/content-name.ts';
+import { Room } from '../room.ts';
+
+const scratch = Buffer.allocUnsafeSlow(256 << 10);
+
+/** A stretch of a compressed transcript, and where it lies in the spool. */
+interface Spooled extends Span {
+  at: number;
+}
+
+function merged(spans: Span[]): Span[] {
+  const runs: Span[] = [];
+  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
+    const last = runs.at(-1);
+    if (last && start <= last.end) last.end = Math.max(last.end, end);
+    else runs.push({ start, end });
+  }
+  return runs;
+}
+
+/** Chosen stretches of a transcript, to be read in any order. */
+export class Excerpts implements Disposable {
+  private readonly file: OpenFile;
+  private readonly spooled: Spooled[] | undefined;
+
+  private constructor(file: OpenFile, spooled?: Spooled[]) {
+    this.file = file;
+    this.spooled = spooled;
+  }
+
+  /** A compressed file cannot be read out of order, so just these stretches are copied to a file that has no name. */
+  static async open(transcript: string, compressed: boolean, spans: () => Span[], pace: Pace): Promise<Excerpts> {
+    if (!compressed) return new Excerpts(new OpenFile(transcript, 'r'));
+    const name = path.join(path.dirname(transcript), `.agent-storage-${randomBytes(6).toString('hex')}.tmp`);
+    const excerpts = new Excerpts(new OpenFile(name, 'wx+'), []);
+    try {
+      fs.unlinkSync(name);
+      await excerpts.spool(transcript, merged(spans()), pace);
+      return excerpts;
+    } catch (error) {
+      excerpts[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  /** Fills `target` from an offset in the transcript's content. */
+  read(target: Uint8Array, offset: number): void {
+    if (target.length === 0) return;
+    if (fs.readSync(this.file.descriptor, target, 0, target.length, this.positionOf(offset)) < target.length) throw changedMeanwhile();
+  }
+
+  bytes(span: Span): Buffer {
+    const bytes = Buffer.allocUnsafe(lengthOf(span));
+    this.read(bytes, span.start);
+    return bytes;
+  }
+
+  name(span: Span): ContentName {
+    const hash = createHash('sha256');
+    for (let offset = span.start; offset < span.end; offset += scratch.length) {
+      const bytes = scratch.subarray(0, span.end - offset);
+      this.read(bytes, offset);
+      hash.update(bytes);
+    }
+    return `${hash.digest('base64url')}:${lengthOf(span)}`;
+  }
+
+  [Symbol.dispose](): void {
+    this.file[Symbol.dispose]();
+  }
+
+  private async spool(transcript: string, runs: Span[], pace: Pace): Promise<void> {
+    const room = new Room(path.dirname(transcript));
+    const buffer = Buffer.allocUnsafe(scratch.length);
+    using source = openSource(transcript, true);
+    let [position, at] = [0, 0];
+    for (const run of runs) {
+      room.require(lengthOf(run));
+      await source.skip(run.start - position);
+      for (position = run.start; position < run.end; ) {
+        const count = await fill(source, buffer.subarray(0, run.end - position));
+        if (count === 0) throw changedMeanwhile();
+        this.file.write(buffer.subarray(0, count));
+        position += count;
+        await pace.advance(count);
+      }
+      this.spooled!.push({ ...run, at });
+      at += lengthOf(run);
+    }
+  }
+
+  private positionOf(offset: number): number {
+    const runs = this.spooled;
+    if (!runs) return offset;
+    const run = runs[countWhile(runs, ({ start }) => start <= offset) - 1];
+    return run.at + offset - run.start;
+  }
+}

@@ -1,0 +1,82 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import type { Pace } from '../../jsonl/pace.ts';
+import { isCompressed, openSource } from '../../jsonl/source.ts';
+import { sum } from '../../model/collections.ts';
+import type { StoredFile } from '../../model/inventory.ts';
+import { changedMeanwhile, hardLinked } from '../../model/refusal.ts';
+import { allocated, OpenFile, restoreTimes, stampOf } from '../../system/files.ts';
+import type { Host } from '../../system/host.ts';
+import { Journal } from '../journal.ts';
+import { Room } from '../room.ts';
+import { type Edit, EditedSource, growthOf } from './edits.ts';
+import { clearUp, swap } from './swap.ts';
+import { writeCompressed, writePlain } from './write.ts';
+
+/** Holds an agent's locks around `swap`, and keeps right what depends on the file. */
+export type Guard = (journal: Journal, edits: Edit[], swap: () => Promise<void>) => Promise<void>;
+
+export interface Rewrite {
+  /** As it was when the edits were worked out. */
+  file: StoredFile;
+  contentLength: number;
+  edits: Edit[];
+  /** Whether the result is compressed. By default, as the file is. */
+  compressed?: boolean;
+  /** Throws unless the new file is right. */
+  verify(temp: string, compressed: boolean): Promise<void>;
+  guard: Guard;
+}
+
+function unchanged(file: StoredFile): fs.Stats {
+  const stats = fs.lstatSync(file.path);
+  if (stats.nlink > 1) throw hardLinked(file.path);
+  if (!stats.isFile() || stampOf(stats) !== file.stamp) throw changedMeanwhile();
+  return stats;
+}
+
+async function writeTemp(rewrite: Rewrite, temp: string, compressed: boolean, stats: fs.Stats, pace: Pace): Promise<fs.Stats> {
+  const length = rewrite.contentLength + sum(rewrite.edits, growthOf);
+  const room = new Room(path.dirname(temp));
+  if (!compressed) room.require(length);
+  using file = new OpenFile(temp, 'wx');
+  {
+    using source = new EditedSource(openSource(rewrite.file.path), rewrite.edits);
+    await (compressed ? writeCompressed(source, length, { file, room, pace }) : writePlain(source, { file, room, pace }));
+  }
+  const written = fs.fstatSync(file.descriptor);
+  if (written.uid !== stats.uid || written.gid !== stats.gid) fs.fchownSync(file.descriptor, stats.uid, stats.gid);
+  if (written.mode !== stats.mode) fs.fchmodSync(file.descriptor, stats.mode & 0o7777);
+  restoreTimes(file, stats);
+  // The disk works while we check. Both must end before the file is closed.
+  const outcomes = await Promise.allSettled([promisify(fs.fsync)(file.descriptor), rewrite.verify(temp, compressed)]);
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  return fs.fstatSync(file.descriptor);
+}
+
+/** The one way in which a transcript changes. Resolves to the bytes freed. */
+export async function rewriteFile(host: Host, rewrite: Rewrite, pace: Pace): Promise<number> {
+  const { file, edits, guard, compressed = isCompressed(file.path) } = rewrite;
+  const stats = unchanged(file);
+  const target = file.path.replace(/\.zst$/, '') + (compressed ? '.zst' : '');
+  const journal = Journal.begin(host, file.path, target, file.length);
+  try {
+    const written = await writeTemp(rewrite, journal.entry.temp, compressed, stats, pace).catch((error) => {
+      unchanged(file); // An append also spoils the check, and is the better reason.
+      throw error;
+    });
+    await pace.pause();
+    journal.entry.written = { inode: written.ino, length: written.size };
+    journal.save();
+    await guard(journal, edits, async () => {
+      unchanged(file);
+      if (target !== file.path && fs.existsSync(target)) throw changedMeanwhile();
+      await swap(journal.entry);
+    });
+    return allocated(stats) - allocated(written);
+  } finally {
+    await clearUp(journal.entry);
+    if (!journal.entry.codex) journal.end();
+  }
+}

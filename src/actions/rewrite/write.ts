@@ -1,0 +1,54 @@
+import { pipeline } from 'node:stream/promises';
+import zlib from 'node:zlib';
+import type { Pace } from '../../jsonl/pace.ts';
+import { type ByteSource, fill } from '../../jsonl/source.ts';
+import type { OpenFile } from '../../system/files.ts';
+import type { Room } from '../room.ts';
+
+const CHUNK = 1 << 20;
+
+/** The largest window that Codex decodes. */
+const zstdParameters = (): zlib.ZstdOptions['params'] => ({
+  [zlib.constants.ZSTD_c_compressionLevel]: 3,
+  [zlib.constants.ZSTD_c_windowLog]: 27,
+  [zlib.constants.ZSTD_c_enableLongDistanceMatching]: 1,
+  [zlib.constants.ZSTD_c_checksumFlag]: 1,
+});
+
+export interface Output {
+  file: OpenFile;
+  room: Room;
+  pace: Pace;
+}
+
+function put({ file, room }: Output, bytes: Uint8Array): void {
+  room.require(bytes.length); // An agent may be using the disk up too.
+  file.write(bytes);
+}
+
+async function eachChunk(source: ByteSource, pace: Pace, use: (bytes: Buffer) => unknown): Promise<void> {
+  const buffer = Buffer.allocUnsafe(CHUNK);
+  for (let count = await fill(source, buffer); count > 0; count = await fill(source, buffer)) {
+    await use(buffer.subarray(0, count));
+    await pace.advance(count);
+  }
+}
+
+export const writePlain = (source: ByteSource, output: Output): Promise<void> => eachChunk(source, output.pace, (bytes) => put(output, bytes));
+
+/** Writes one frame. Knowing its size lets zstd, and whoever decodes it, use a window no larger than the content. */
+export async function writeCompressed(source: ByteSource, length: number, output: Output): Promise<void> {
+  const encoder = zlib.createZstdCompress({ params: zstdParameters(), chunkSize: CHUNK, pledgedSrcSize: length < 2 ** 32 ? length : undefined } as zlib.ZstdOptions);
+  const written = pipeline(encoder, async (chunks: AsyncIterable<Buffer>) => {
+    for await (const chunk of chunks) put(output, chunk);
+  });
+  // Waiting for each write lets the one buffer be used again.
+  const feed = (bytes: Buffer): Promise<unknown> => Promise.race([written, new Promise((resolve) => encoder.write(bytes, resolve))]);
+  await Promise.all([
+    written,
+    eachChunk(source, output.pace, feed).then(
+      () => encoder.end(),
+      (error: Error) => encoder.destroy(error),
+    ),
+  ]);
+}

@@ -1,0 +1,80 @@
+import type { AgentId, Category, Cleanable, Problem, Session, Store, StoredFile, StoreFact } from '../model/inventory.ts';
+import type { Activity } from '../system/activity.ts';
+import type { Host } from '../system/host.ts';
+import type { Settings } from '../system/settings.ts';
+import type { ForkPoint, TranscriptRules } from '../transcript/index.ts';
+
+export interface Cleaning extends Pick<Cleanable, 'what' | 'cost' | 'when' | 'unlessRunning'> {
+  optIn?: boolean;
+  /** The matches are one item. A database and its WAL always are. */
+  together?: boolean;
+  /** Matches are versions of a program: the newest stays, and so does any that these links lead into. */
+  launchers?: string[];
+}
+
+/** What the matching files or folders are, with all that is in them. Of several matches the deepest, then the last, counts. */
+export interface Place {
+  /** A path under the store's root, in which `*` stands for any characters and `{a,b}` for either. Empty for the root. */
+  at: string;
+  category: Category;
+  /** The allowlist of Clean. */
+  clean?: Cleaning;
+  /** Its files are handed to `listSessions`. */
+  listed?: boolean;
+}
+
+/** Where a store may be. Whatever no place matches is `other`. */
+export interface Site {
+  root: string;
+  places: Place[];
+  generatedIn?: string;
+  /** The folder is shared, and only what a place matches is the agent's. */
+  onlyPlaces?: boolean;
+}
+
+export type FoundSession = Pick<Session, 'id' | 'path' | 'title' | 'project' | 'lastUsed' | 'bytes' | 'origin' | 'transcripts'> &
+  Partial<Pick<Session, 'parentId' | 'archived' | 'pinned' | 'belongings' | 'signalsUse' | 'problem'>>;
+
+/** Gives what was read from a file before, unless the file has changed. */
+export type Remember = <T>(file: StoredFile, read: (path: string) => Promise<T>) => Promise<T>;
+
+export interface Listing {
+  host: Host;
+  root: string;
+  /** The files of the listed places. */
+  files: StoredFile[];
+  remember: Remember;
+  problems: Problem[];
+  facts: StoreFact[];
+}
+
+/** Says why a session is in use, if it is. */
+export type UseCheck = (session: Session) => string | undefined;
+
+export interface Agent {
+  id: AgentId;
+  sites(host: Host, settings: Settings): Site[];
+  listSessions?(listing: Listing): Promise<FoundSession[]>;
+  rules?: TranscriptRules;
+  /** For each transcript, where other files continue it. */
+  forkPoints?(files: StoredFile[], remember: Remember): Promise<(path: string) => ForkPoint[]>;
+  /** What goes with a deleted session besides its belongings, though it is not counted with it. */
+  leftovers?(session: Session): string[];
+  /** A folder of a session that its forks go on reading, and the ids of the sessions whose folder a transcript names. */
+  sharing?: { folderOf(session: Session): string; ownersNamedIn: (transcript: string) => Promise<string[]> };
+  useCheck?(root: string, activity: Activity): UseCheck;
+  /** Signs that the agent runs on this store, besides an open file in it. */
+  isRunning?(store: Store, activity: Activity, stores: Store[]): boolean;
+}
+
+export const extraRoots = (settings: Settings, agent: AgentId): string[] =>
+  settings.extraStores.filter((store) => store.agent === agent).map((store) => store.root);
+
+export const sitesAt = (roots: string[], places: Place[]): Site[] => roots.map((root) => ({ root, places }));
+
+export const RECENTLY_WRITTEN = 'It was written in the last 10 minutes, so the agent may still have it open.';
+
+const LONGEST_TITLE = 200;
+
+export const titleFrom = (...candidates: (string | null | undefined)[]): string =>
+  candidates.find((candidate) => candidate?.trim())?.trim().slice(0, LONGEST_TITLE).toWellFormed() ?? '';

@@ -1,0 +1,51 @@
+import path from 'node:path';
+import { isRecent } from '../../system/activity.ts';
+import { bothFolders, cacheFolders, folderOf, type Host, onEverySystem } from '../../system/host.ts';
+import { expandHome } from '../../system/settings.ts';
+import { type Agent, extraRoots, type Place, type Site, sitesAt } from '../agent.ts';
+import { cache, kept, logs, oldVersions, temp } from '../places.ts';
+import { liveSessionIds, useCheck } from './liveness.ts';
+import { claudeRules } from './rules.ts';
+import { listClaudeSessions } from './sessions.ts';
+import { toolResults } from './sharing.ts';
+
+const PLACES: Place[] = [
+  { at: '{projects,file-history,session-env,tasks,image-cache,uploads,todos}', category: 'sessions', listed: true },
+  kept('projects/*/{memory,sessions-index.json}'),
+  kept('{agent-memory,plans,CLAUDE.md,settings*.json,skills,agents,commands,rules,plugins,feedback*,.credentials.json,.claude.json*,backups}'),
+  kept('{history.jsonl,paste-cache,stats-cache.json,sessions,jobs,daemon,ide,teams,rm-guard,.last-cleanup}'),
+  logs('{debug,logs}'),
+  cache('{cache,statsig}', 'Cache'),
+  cache('usage-data', 'Usage reports', 'Past /insights reports are gone.'),
+  temp('shell-snapshots', 'Shell snapshots'),
+];
+
+/** Only `tasks` and `images` are temporary: a scratchpad holds the conversation's own files. */
+const TEMP_PLACES: Place[] = [{ at: '', category: 'temp' }, temp('*/*/{tasks,images}', 'Task output and pasted images')];
+
+function tempSites({ env, temp: systemTemp }: Host): Site[] {
+  const folder = env.CLAUDE_CODE_TMPDIR ?? systemTemp;
+  return folder && process.getuid ? sitesAt([path.join(folder, `claude-${process.getuid()}`)], TEMP_PLACES) : [];
+}
+
+export const claudeCode: Agent = {
+  id: 'claude-code',
+  sites: (host, settings) => [
+    ...sitesAt([...bothFolders(host, 'CLAUDE_CONFIG_DIR', '.claude'), ...extraRoots(settings, 'claude-code').map((root) => expandHome(host, root))], PLACES),
+    ...sitesAt(
+      [path.join(folderOf(host, 'XDG_DATA_HOME', '.local', 'share'), 'claude')],
+      [oldVersions('versions/*', [path.join(host.home, '.local', 'bin', 'claude')])],
+    ),
+    ...sitesAt(onEverySystem(cacheFolders(host), 'claude-cli-nodejs'), [logs('*', 'MCP and error logs')]),
+    ...tempSites(host),
+  ],
+  listSessions: listClaudeSessions,
+  rules: claudeRules,
+  sharing: toolResults,
+  leftovers: ({ store, id, path: transcript, parentId }) =>
+    parentId === null && /^[0-9a-f-]{36}$/.test(id) ? [path.join(store, 'debug', `${id}.txt`), path.join(store, 'session-env', id)] : [transcript.replace(/\.jsonl$/, '.meta.json')],
+  useCheck,
+  // Its logs and temp files lie in other stores than the one that tells who runs.
+  isRunning: (_store, _activity, stores) =>
+    stores.some(({ agent, root, modified }) => agent === 'claude-code' && (liveSessionIds(root).size > 0 || isRecent(modified))),
+};

@@ -1,0 +1,103 @@
+import path from 'node:path';
+import { LABEL, type Shape, type Value } from '../../jsonl/outline.ts';
+import { getOrAdd, sum } from '../../model/collections.ts';
+import type { Origin, StoredFile } from '../../model/inventory.ts';
+import { reasonOf } from '../../model/refusal.ts';
+import { attempt, readJson } from '../../system/files.ts';
+import { isAtLeast } from '../../system/versions.ts';
+import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
+import { readEnds } from '../ends.ts';
+
+/** The oldest version that we have seen keep a file in `sessions/` while it runs. */
+const SIGNALS_USE_SINCE = '2.1.358';
+const ORIGINS: Record<string, Origin | undefined> = { 'claude-vscode': 'editor', cli: 'cli', 'sdk-cli': 'cli' };
+
+const LABELS = ['type', 'customTitle', 'aiTitle', 'summary', 'cwd', 'entrypoint', 'version', 'sessionId', 'isMeta', 'isCompactSummary'];
+const SHAPE: Shape = {
+  keys: { ...Object.fromEntries(LABELS.map((key) => [key, LABEL])), message: { keys: { content: { take: 'label', items: { keys: { text: LABEL } } } } } },
+};
+
+interface Facts {
+  title?: string;
+  cwd?: string;
+  entrypoint?: string;
+  version?: string;
+  sessionId?: string;
+  problem?: string;
+}
+
+function typedText(record: Value): string | undefined {
+  if (record.label('type') !== 'user' || record.get('isMeta')?.text === 'true' || record.get('isCompactSummary')?.text === 'true') return undefined;
+  const message = record.get('message');
+  const texts = [message?.label('content'), ...(message?.items('content').map((block) => block.label('text')) ?? [])];
+  // Tags wrap what the editor and slash commands add.
+  return texts.find((text) => text?.trim() && !/^<(ide_|command-|local-command-|system-reminder)/.test(text));
+}
+
+async function readFacts(file: StoredFile): Promise<Facts> {
+  const facts: Facts = {};
+  const titles: (string | undefined)[] = [undefined, undefined, undefined, undefined];
+  let records = 0;
+  const onRecord = (record: Value): void => {
+    records++;
+    ['customTitle', 'aiTitle', 'summary'].forEach((key, rank) => (titles[rank] = record.label(key) ?? titles[rank]));
+    titles[3] ??= typedText(record);
+    facts.cwd ??= record.label('cwd');
+    facts.entrypoint ??= record.label('entrypoint');
+    facts.sessionId ??= record.label('sessionId');
+    facts.version = record.label('version') ?? facts.version;
+  };
+  await readEnds(file, SHAPE, onRecord, () => titles[3] !== undefined);
+  return records > 0 ? { ...facts, title: titleFrom(...titles) } : { problem: 'It holds no JSON records.' };
+}
+
+/** The id of the conversation that a file belongs to, and the topmost path that is that conversation's alone. */
+function ownerOf(root: string, parts: string[]): { id: string; top: string } | undefined {
+  const depth = parts[0] === 'projects' ? 2 : 1;
+  const id = /^[0-9a-f]{8}-[0-9a-f-]{27}/.exec(parts[depth] ?? '')?.[0];
+  return id ? { id, top: path.join(root, ...parts.slice(0, depth + 1)) } : undefined;
+}
+
+function descriptionOf(subagentFile: string): string | undefined {
+  const description = attempt(() => (readJson(subagentFile.replace(/\.jsonl$/, '.meta.json')) as { description?: unknown }).description);
+  return typeof description === 'string' ? description : undefined;
+}
+
+export async function listClaudeSessions({ root, files, remember }: Listing): Promise<FoundSession[]> {
+  const sessions: FoundSession[] = [];
+  const others = new Map<string, { file: StoredFile; top: string }[]>();
+  for (const file of files) {
+    const parts = file.path.slice(root.length + 1).split(path.sep);
+    const name = parts.at(-1)!;
+    const isSubagent = /^agent-.*\.jsonl$/.test(name) && (parts.length === 3 || parts[3] === 'subagents');
+    if (parts[0] !== 'projects' || !(isSubagent || (parts.length === 3 && /^[^.]+\.jsonl$/.test(name)))) {
+      const owner = ownerOf(root, parts);
+      if (owner) getOrAdd(others, owner.id, () => []).push({ file, top: owner.top });
+      continue;
+    }
+    const facts = await remember(file, () => readFacts(file)).catch((error): Facts => ({ problem: reasonOf(error) }));
+    const parentId = !isSubagent ? undefined : parts.length > 3 ? parts[2] : facts.sessionId;
+    sessions.push({
+      id: name.slice(0, -'.jsonl'.length),
+      path: file.path,
+      title: titleFrom(isSubagent ? descriptionOf(file.path) : undefined, facts.title),
+      project: facts.cwd ?? null,
+      lastUsed: file.modified,
+      bytes: file.bytes,
+      origin: isSubagent ? 'subagent' : (ORIGINS[facts.entrypoint ?? ''] ?? 'other'),
+      parentId,
+      transcripts: [file],
+      signalsUse: isAtLeast(facts.version, SIGNALS_USE_SINCE),
+      problem: facts.problem,
+    });
+  }
+  const copies = Map.groupBy(sessions, (session) => session.id);
+  for (const session of sessions) {
+    // A conversation that was copied to another project shares the folders that are named by id alone.
+    const isShared = copies.get(session.id)!.length > 1;
+    const own = (others.get(session.id) ?? []).filter(({ top }) => !isShared || path.dirname(top) === path.dirname(session.path));
+    session.bytes += sum(own, ({ file }) => file.bytes);
+    session.belongings = [...new Set(own.map(({ top }) => top))];
+  }
+  return sessions;
+}

@@ -1,0 +1,37 @@
+import path from 'node:path';
+import { entriesOf } from '../system/files.ts';
+import { cacheFolders, configFolders, onEverySystem } from '../system/host.ts';
+import { type Agent, type Place, sitesAt } from './agent.ts';
+import { cache, CHROMIUM_CACHES, kept, logs, oldVersions } from './places.ts';
+
+const PLACES: Place[] = [
+  cache(CHROMIUM_CACHES, 'Browser cache'),
+  logs('logs'),
+  oldVersions('{claude-code,claude-code-vm}/*'),
+  { at: 'vm_bundles', category: 'vm-bundles' },
+  {
+    at: 'vm_bundles/claudevm.bundle/{rootfs.img,rootfs.vhdx,initrd,vmlinuz}{,.zst}',
+    category: 'vm-bundles',
+    clean: { what: 'VM system image', cost: 'It is downloaded again, about 12 GB in all, and packages installed in the VM are lost.', when: 'closed' },
+  },
+  kept('vm_bundles/*/sessiondata.*'),
+  { at: 'local-agent-mode-sessions', category: 'sessions' },
+  kept('{claude-code-sessions,Local Storage,IndexedDB,Cookies*,*config.json}'),
+];
+
+export const claudeDesktop: Agent = {
+  id: 'claude-desktop',
+  sites(host) {
+    const { darwin: macCaches, win32: localAppData } = cacheFolders(host);
+    const storeBuilds = entriesOf(path.join(localAppData, 'Packages'))
+      .filter((folder) => path.basename(folder).startsWith('Claude_'))
+      .map((folder) => path.join(folder, 'LocalCache', 'Roaming', 'Claude'));
+    const data = ['Claude', 'Claude-3p'].flatMap((name) => onEverySystem(configFolders(host), name));
+    return [
+      ...sitesAt([...data, ...storeBuilds, path.join(localAppData, 'Claude-3p')], PLACES),
+      ...sitesAt([path.join(host.home, 'Library', 'Logs', 'Claude')], [logs('*.log*')]),
+      ...sitesAt([path.join(macCaches, 'com.anthropic.claudefordesktop.ShipIt')], [cache('*', 'A downloaded update', 'It is downloaded again if needed.')]),
+    ];
+  },
+  isRunning: (_store, activity, stores) => stores.some(({ agent, root }) => agent === 'claude-desktop' && activity.openFiles().hasInside(root)),
+};

@@ -1,0 +1,121 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { isCompressed } from '../../jsonl/source.ts';
+import { getOrAdd } from '../../model/collections.ts';
+import type { StoredFile } from '../../model/inventory.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { ifPresent, isMissing, storedFile } from '../../system/files.ts';
+import type { ForkPoint } from '../../transcript/index.ts';
+import type { Remember } from '../agent.ts';
+import { RECENT_TURNS } from './cut-points.ts';
+import { type Head, readHead } from './head.ts';
+import { ROLLOUT_FOLDERS } from './homes.ts';
+import { type RolloutName, rolloutName } from './rollout-name.ts';
+
+export interface Rollout extends RolloutName {
+  path: string;
+  head: Head | undefined;
+}
+
+/** Where a UUID has its version, which is never `f`. */
+export const VERSION_DIGIT = 14;
+
+/** An id that names no rollout, and differs in one byte, so that a write of it cannot be torn. */
+export const detachedId = (rolloutId: string): string => `${rolloutId.slice(0, VERSION_DIGIT)}f${rolloutId.slice(VERSION_DIGIT + 1)}`;
+
+/** Every file under a home's rollout folders. Throws if one cannot be listed, since a fork might hide there. */
+export function listRollouts(root: string): string[] {
+  const files: string[] = [];
+  const folders = ROLLOUT_FOLDERS.map((name) => path.join(root, name));
+  for (const folder of folders) {
+    for (const entry of ifPresent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
+      (entry.isDirectory() ? folders : files).push(folder + path.sep + entry.name);
+    }
+  }
+  return files;
+}
+
+/** Which rollouts of a home continue which, from their first lines. */
+export class Lineage {
+  /** Rollouts that we may not read, any of which could be a fork. */
+  unreadable: Rollout[] = [];
+  private readonly remember: Remember;
+  private byPath = new Map<string, Rollout>();
+  private byId = new Map<string, Rollout[]>();
+  private byBase = new Map<string, Rollout[]>();
+  private byOrigin = new Map<string, Rollout[]>();
+
+  constructor(remember: Remember) {
+    this.remember = remember;
+  }
+
+  get rollouts(): Iterable<Rollout> {
+    return this.byPath.values();
+  }
+
+  /** Reads only the files that are new, since the base that a rollout continues never changes. */
+  async update(files: (StoredFile | string)[]): Promise<void> {
+    const known = this.byPath;
+    this.byPath = new Map();
+    this.byId = new Map();
+    this.byBase = new Map();
+    this.byOrigin = new Map();
+    this.unreadable = [];
+    for (const file of files) {
+      const name = typeof file === 'string' ? file : file.path;
+      const rollout = known.get(name)?.head ? known.get(name) : await this.read(name, file);
+      if (!rollout) continue;
+      this.byPath.set(name, rollout);
+      getOrAdd(this.byId, rollout.rolloutId, () => []).push(rollout);
+      if (rollout.head?.base) getOrAdd(this.byBase, detachedId(rollout.head.base.rolloutId), () => []).push(rollout);
+      else if (rollout.head?.forkedFrom) getOrAdd(this.byOrigin, rollout.head.forkedFrom, () => []).push(rollout);
+    }
+  }
+
+  at(file: string): Rollout | undefined {
+    return this.byPath.get(file);
+  }
+
+  /** The files with this id. The one that Codex reads comes first. */
+  withId(rolloutId: string): Rollout[] {
+    return (this.byId.get(rolloutId) ?? []).toSorted((a, b) => Number(isCompressed(a.path)) - Number(isCompressed(b.path)));
+  }
+
+  dependentsOf(rolloutId: string): Rollout[] {
+    return this.byBase.get(detachedId(rolloutId)) ?? [];
+  }
+
+  /** The rollouts that began as a copy of a thread's history: legacy forks, and subagents spawned with context. */
+  copiesOf(threadId: string): Rollout[] {
+    return this.byOrigin.get(threadId) ?? [];
+  }
+
+  forkPoints(file: string): ForkPoint[] {
+    const rollout = this.byBase.size > 0 ? this.at(file) : undefined;
+    return rollout ? this.pointsIn(rollout, new Set()) : [];
+  }
+
+  /** The recent turns of a fork reach into its base, and so may those of the fork's own forks. */
+  private pointsIn(rollout: Rollout, seen: Set<Rollout>): ForkPoint[] {
+    seen.add(rollout);
+    return this.dependentsOf(rollout.rolloutId).map((fork) => {
+      const points = [{ offset: Infinity, turnsBack: RECENT_TURNS }, ...(seen.has(fork) ? [] : this.pointsIn(fork, seen))];
+      const past = points.map(({ offset, turnsBack }) => turnsBack - (fork.head!.turnStarts ?? []).filter((start) => start < offset).length);
+      return { offset: fork.head!.base!.offset, turnsBack: Math.max(0, ...past) };
+    });
+  }
+
+  private async read(name: string, file: StoredFile | string): Promise<Rollout | undefined> {
+    const ids = rolloutName(name);
+    if (!ids) return undefined;
+    const rollout: Rollout = { path: name, ...ids, head: undefined };
+    try {
+      rollout.head = await this.remember(typeof file === 'string' ? storedFile(file, fs.statSync(file)) : file, readHead);
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+      // Codex cannot read a damaged file either.
+      if (!(error instanceof Refusal)) this.unreadable.push(rollout);
+    }
+    return rollout;
+  }
+}

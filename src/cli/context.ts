@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import type { Command } from 'commander';
+import { Engine } from '../engine/engine.ts';
+import { plain } from '../model/format.ts';
+import type { Inventory } from '../model/inventory.ts';
+import type { Task } from '../model/plan.ts';
+import { UsageError } from '../model/refusal.ts';
+import { currentHost, type Host } from '../system/host.ts';
+import { withProgress } from './progress.ts';
+
+interface GlobalOptions {
+  home?: string;
+  json?: boolean;
+}
+
+const ITEMS_PER_WRITE = 100;
+
+// JSON leaves these control characters as they are, and a terminal would act on them.
+const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+
+/** What every command has to hand. */
+export class Context {
+  readonly host: Host;
+  readonly engine: Engine;
+  readonly isJson: boolean;
+
+  constructor(command: Command) {
+    const { home, json = false } = command.optsWithGlobals<GlobalOptions>();
+    // An unset variable in a script must not fall back to the real home.
+    if (home !== undefined && !fs.statSync(home, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`--home ${home}: there is no such folder.`);
+    this.host = currentHost(home);
+    this.engine = new Engine(this.host);
+    this.isJson = json;
+  }
+
+  /** Runs work that Ctrl+C stops cleanly, with a progress bar on a terminal. */
+  async run<T>(work: (task: Task) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const cancel = (): void => controller.abort();
+    process.once('SIGINT', cancel).once('SIGTERM', cancel);
+    try {
+      return await withProgress((onProgress) => work({ signal: controller.signal, onProgress }));
+    } finally {
+      process.off('SIGINT', cancel).off('SIGTERM', cancel);
+    }
+  }
+
+  async scan(): Promise<Inventory> {
+    const unfinished = await this.engine.recover();
+    const inventory = await this.run(({ signal, onProgress }) =>
+      this.engine.scan({ signal, onStore: (store) => onProgress?.({ label: `Scanned ${store.root}`, fraction: 0 }) }),
+    );
+    for (const warning of [...unfinished, ...inventory.problems.map((problem) => problem.reason)]) console.error(plain(warning));
+    return inventory;
+  }
+
+  print(json: () => unknown, text: () => string): void {
+    process.stdout.write(`${this.isJson ? toJson(json()) : text()}\n`);
+  }
+
+  /** The same for a long list, whose JSON is never in memory all at once. */
+  async printList<T>(key: string, items: T[], json: (item: T) => unknown, rest: object, text: () => string): Promise<void> {
+    if (!this.isJson) return this.print(() => undefined, text);
+    const [start, end] = toJson({ [key]: [], ...rest }).split(/(?<=^[^[]*\[)/);
+    const write = (piece: string): Promise<unknown> => new Promise((resolve) => process.stdout.write(piece, resolve));
+    await write(start);
+    for (let first = 0; first < items.length; first += ITEMS_PER_WRITE) {
+      await write((first > 0 ? ',' : '') + toJson(items.slice(first, first + ITEMS_PER_WRITE).map(json)).slice(1, -1));
+    }
+    await write(`${end}\n`);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import { readHistory } from '../engine/history.ts';
+import { mediaPools } from '../model/analysis.ts';
+import { sum } from '../model/collections.ts';
+import { bytesByOrigin, type Session } from '../model/inventory.ts';
+import { ACTION_NAMES } from '../model/plan.ts';
+import { Context } from './context.ts';
+import { type Analysed, analysisText, listText, MEDIA_SHOWN, scanText } from './look-output.ts';
+import { select, type Selection, withSelection } from './selection.ts';
+import { table } from './table.ts';
+
+async function scan(_options: object, command: Command): Promise<void> {
+  const context = new Context(command);
+  const inventory = await context.scan();
+  const { stores, sessions, problems } = inventory;
+  context.print(
+    () => ({ bytes: sum(stores, (store) => store.bytes), stores, origins: bytesByOrigin(sessions), problems }),
+    () => scanText(inventory),
+  );
+}
+
+function sessionJson(session: Session): object {
+  const { id, agent, path, title, project, bytes, origin, parentId, archived, compressed, pinned, kept, problem } = session;
+  const lastUsed = new Date(session.lastUsed).toJSON();
+  return { id, agent, path, title, project, lastUsed, bytes, origin, parentId, archived, compressed, pinned, kept, problem };
+}
+
+async function list(names: string[], selection: Selection, command: Command): Promise<void> {
+  const context = new Context(command);
+  const sessions = select((await context.scan()).sessions, names, selection);
+  await context.printList('sessions', sessions, sessionJson, {}, () => listText(sessions));
+}
+
+function analysisJson({ session: { id, agent, path, bytes }, analysis }: Analysed): object {
+  const { media, savings, afterMedia: _, ...figures } = analysis;
+  const mostRepeated = media.filter(({ copies }) => copies > 1).slice(0, MEDIA_SHOWN);
+  return { id, agent, path, bytes, ...figures, mostRepeated, savings: { ...savings, compress: agent === 'codex' ? savings.compress : 0 } };
+}
+
+async function analyze(names: string[], selection: Selection, command: Command): Promise<void> {
+  const context = new Context(command);
+  const sessions = select((await context.scan()).sessions, names, selection);
+  const analyses = await context.run((task) => context.engine.analyze(sessions, task));
+  const analysed = sessions.filter((session) => analyses.has(session.key)).map((session) => ({ session, analysis: analyses.get(session.key)! }));
+  const pools = mediaPools(analyses.values());
+  await context.printList('sessions', analysed, analysisJson, { pools }, () => analysisText(analysed, pools, names.length > 0));
+}
+
+function history(_options: object, command: Command): void {
+  const context = new Context(command);
+  const runs = readHistory(context.host);
+  const rows = runs.map(({ time, by, actions, summary }) => [new Date(time).toLocaleString('sv'), by, actions.map((action) => ACTION_NAMES[action]).join(', '), summary]);
+  context.print(
+    () => ({ runs }),
+    () => (runs.length > 0 ? table(['WHEN', 'BY', 'ACTION', 'RESULT'], rows) : 'No action has run yet.'),
+  );
+}
+
+export function addLookCommands(program: Command): void {
+  program.command('scan', { isDefault: true }).description('measure every store, by category').action(scan);
+  withSelection(program.command('list')).description('list sessions, largest first').action(list);
+  withSelection(program.command('analyze')).description('show what sessions are made of, and what each action would free').action(analyze);
+  program.command('history').description('show past runs, manual and automatic').action(history);
+}

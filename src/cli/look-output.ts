@@ -1,0 +1,115 @@
+import { type Analysis, type Pools, TRIM_CHOICES, type TrimChoice } from '../model/analysis.ts';
+import { sum } from '../model/collections.ts';
+import { count, formatBytes, formatDate, percent, plain, shorten } from '../model/format.ts';
+import { AGENT_NAMES, bytesByOrigin, CATEGORY_NAMES, type Category, type Inventory, type Session, type Store } from '../model/inventory.ts';
+import { SESSION_ACTIONS } from '../model/plan.ts';
+import { lines, paragraphs, table } from './table.ts';
+
+export const MEDIA_SHOWN = 5;
+
+function storeText(store: Store): string {
+  const categories = (Object.entries(store.categories) as [Category, number][]).sort(([, a], [, b]) => b - a);
+  const rows = [
+    ...categories.map(([category, bytes]) => [formatBytes(bytes), CATEGORY_NAMES[category] + (category === 'archived' ? ' (archiving frees nothing)' : '')]),
+    ...store.facts.map(({ label, bytes }) => [`(${formatBytes(bytes)})`, label]),
+  ];
+  return [
+    lines(`${AGENT_NAMES[store.agent]}  ${formatBytes(store.bytes)} in ${count(store.files, 'file')}  ${store.root}`),
+    table(['>', ''], rows, '  '),
+    lines(...store.problems.map(({ path, reason }) => `  ! ${path}: ${reason}`)),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function scanText({ stores, sessions }: Inventory): string {
+  if (stores.length === 0) return 'No coding agent has stored anything here.';
+  const origins = Object.entries(bytesByOrigin(sessions)).filter(([, bytes]) => bytes > 0);
+  return paragraphs(
+    ...stores.map(storeText),
+    lines(
+      `Total: ${formatBytes(sum(stores, (store) => store.bytes))} in ${count(stores.length, 'store')}, with ${count(sessions.length, 'session')}.`,
+      origins.length > 0 && `Sessions by origin: ${origins.map(([origin, bytes]) => `${origin} ${formatBytes(bytes)}`).join(', ')}.`,
+      sessions.length > 0 && 'Next: "list" shows the largest sessions, and "analyze" what each action would free.',
+    ),
+  );
+}
+
+const marksOf = (session: Session): string[] => (['archived', 'compressed', 'pinned', 'kept'] as const).filter((mark) => session[mark]);
+
+function titleOf(session: Session, problem = session.problem): string {
+  const marks = [...marksOf(session), ...(problem ? [problem] : [])].map((mark) => `[${mark}] `).join('');
+  return marks + shorten(plain(session.title), 60);
+}
+
+export function listText(sessions: Session[]): string {
+  if (sessions.length === 0) return 'No sessions.';
+  const rows = sessions.map((session) => [
+    formatBytes(session.bytes),
+    session.agent,
+    session.origin,
+    formatDate(session.lastUsed),
+    session.id,
+    shorten(session.project?.split(/[\\/]/).findLast(Boolean) ?? '', 24),
+    titleOf(session),
+  ]);
+  return paragraphs(
+    table(['SIZE>', 'AGENT', 'ORIGIN', 'LAST USED', 'ID', 'PROJECT', 'TITLE'], rows),
+    `${count(sessions.length, 'session')}, ${formatBytes(sum(sessions, (session) => session.bytes))}.`,
+  );
+}
+
+export interface Analysed {
+  session: Session;
+  analysis: Analysis;
+}
+
+const trimSaving = ({ savings }: Analysis): number => sum(Object.values(savings.trim), (bytes) => bytes);
+
+function savingRows({ session, analysis }: Analysed): string[][] {
+  const { savings } = analysis;
+  const choices = (Object.entries(savings.trim) as [TrimChoice, number][]).map(([choice, bytes]) => [formatBytes(bytes), `Trim: ${TRIM_CHOICES[choice].toLowerCase()}`]);
+  const compress = SESSION_ACTIONS[session.agent]?.includes('compress') ? [[`about ${formatBytes(savings.compress)}`, 'Compress']] : [];
+  return [[formatBytes(savings.optimize), 'Optimize'], ...compress, [formatBytes(savings.removeMedia), 'Remove media'], ...choices];
+}
+
+function detailText({ session, analysis }: Analysed): string {
+  const { contentBytes, textBytes, mediaBytes, media } = analysis;
+  const repeated = media.filter(({ copies }) => copies > 1).slice(0, MEDIA_SHOWN);
+  const section = (heading: string, headings: string[], rows: string[][]): string | false => rows.length > 0 && `${heading}\n${table(headings, rows, '  ')}`;
+  return paragraphs(
+    lines(`${session.id}  ${titleOf(session, analysis.problem)}`, `${formatBytes(session.bytes)} on disk: ${session.path}`),
+    lines(
+      `Text:  ${formatBytes(textBytes)} (${percent(textBytes, contentBytes)}), of which ${formatBytes(analysis.repeatedTextBytes)} is repeats`,
+      `Media: ${formatBytes(mediaBytes)} (${percent(mediaBytes, contentBytes)}) in ${count(analysis.mediaCount, 'copy', 'copies')} of ${count(analysis.uniqueMediaCount, 'item')}, of which ${formatBytes(analysis.duplicateMediaBytes)} is repeats`,
+      `${count(analysis.compactions, 'compaction')}, ${count(analysis.damagedLines, 'damaged line')}, ${count(analysis.references, 'reference')}`,
+    ),
+    section('Most repeated media', ['>', '>', ''], repeated.map(({ copies, bytes, mime }) => [`${copies} ×`, formatBytes(bytes), shorten(mime, 40)])),
+    section('Heaviest records', ['>', '>', ''], analysis.heaviestKinds.map((kind) => [formatBytes(kind.bytes), `${kind.count} ×`, shorten(kind.kind, 40)])),
+    !analysis.problem && section('Each action would free', ['>', ''], savingRows({ session, analysis })),
+  );
+}
+
+function overviewText(analysed: Analysed[]): string {
+  const amount = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : '-');
+  const figures = ({ session, analysis }: Analysed): number[] => {
+    const { mediaBytes, duplicateMediaBytes, savings } = analysis;
+    return [session.bytes, mediaBytes, duplicateMediaBytes, savings.optimize, session.agent === 'codex' ? savings.compress : 0, trimSaving(analysis)];
+  };
+  const rows = analysed.map((one) => {
+    const damage = one.analysis.damagedLines > 0 ? count(one.analysis.damagedLines, 'damaged line') : undefined;
+    return [...figures(one).map(amount), one.session.id, titleOf(one.session, one.analysis.problem ?? damage)];
+  });
+  const totals = figures(analysed[0]).map((_, column) => amount(sum(analysed, (one) => figures(one)[column])));
+  return table(['SIZE>', 'MEDIA>', 'REPEATS>', 'OPTIMIZE>', 'COMPRESS (EST.)>', 'TRIM>', 'ID', 'TITLE'], [...rows, [...totals, 'Total', '']]);
+}
+
+export function analysisText(analysed: Analysed[], pools: Pools, inDetail: boolean): string {
+  if (analysed.length === 0) return 'No sessions to analyse.';
+  const exposed = analysed.filter(({ analysis }) => analysis.readsReferences);
+  return paragraphs(
+    inDetail ? analysed.map(detailText).join('\n\n\n') : overviewText(analysed),
+    `Media: ${formatBytes(pools.withinSessions)} repeats inside a session, ${formatBytes(pools.acrossSessions)} repeats across sessions, ${formatBytes(pools.unique)} stored once.`,
+    lines(...exposed.map(({ session }) => `A fork or revert of ${session.id} reads references in place of pictures. To give them back: agent-storage undo ${session.id}`)),
+  );
+}

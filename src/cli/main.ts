@@ -1,0 +1,35 @@
+import v8 from 'node:v8';
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { plain } from '../model/format.ts';
+import { errorCode, reasonOf, UsageError } from '../model/refusal.ts';
+import { allowSqliteUris } from '../system/sqlite-uris.ts';
+import { addActionCommands } from './action-commands.ts';
+import { addLookCommands } from './look-commands.ts';
+import { addSettingsCommands } from './settings-commands.ts';
+
+allowSqliteUris();
+// Our garbage is small and dies young, so a growing nursery would only cost memory.
+v8.setFlagsFromString('--semi-space-growth-factor=1');
+
+process.stdout.on('error', (error) => {
+  if (errorCode(error) !== 'EPIPE') throw error; // `| head` has seen enough.
+});
+
+const program = new Command('agent-storage')
+  .description('See what coding agents store on this machine, and get the space back without losing a conversation.')
+  .version(version)
+  .option('--home <dir>', "treat this folder as the user's home, and ignore CODEX_HOME and its kin")
+  .option('--json', 'print the result as JSON')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+addLookCommands(program);
+addActionCommands(program);
+addSettingsCommands(program);
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
+  console.error(error instanceof Error && error.name === 'AbortError' ? 'Cancelled. Nothing was changed.' : plain(reasonOf(error)));
+  process.exitCode = error instanceof UsageError ? 2 : 1;
+});

@@ -1,0 +1,60 @@
+import path from 'node:path';
+import { DAY } from '../model/collections.ts';
+import { formatDate } from '../model/format.ts';
+import type { HistoryEntry, Report } from '../model/plan.ts';
+import { reportHeadline } from '../model/wording.ts';
+import { attempt, readJson, replaceFile } from '../system/files.ts';
+import { type Host, ownFolders } from '../system/host.ts';
+
+const MOST_RUNS = 1000;
+const MOST_PATHS = 20;
+const MOST_DAYS = 400;
+
+/** A short list in our state folder. Losing it loses no data, so no error in it stops anything. */
+class StateList<T> {
+  private readonly file: string;
+
+  constructor(host: Host, name: string) {
+    this.file = path.join(ownFolders(host).state, `${name}.json`);
+  }
+
+  read(): T[] {
+    const stored = attempt(() => readJson(this.file));
+    return Array.isArray(stored) ? (stored.filter((entry) => typeof entry?.time === 'number') as T[]) : [];
+  }
+
+  write(entries: T[]): void {
+    attempt(() => replaceFile(this.file, JSON.stringify(entries), { sync: false }));
+  }
+}
+
+/** Newest first. */
+export const readHistory = (host: Host): HistoryEntry[] => new StateList<HistoryEntry>(host, 'history').read();
+
+export function recordRun(host: Host, by: HistoryEntry['by'], report: Report): void {
+  const { actions, freedBytes, done } = report;
+  const entry = { time: Date.now(), by, actions, freedBytes, summary: reportHeadline(report), paths: done.slice(0, MOST_PATHS).map((item) => item.path) };
+  new StateList<HistoryEntry>(host, 'history').write([entry, ...readHistory(host)].slice(0, MOST_RUNS));
+}
+
+export interface DailyTotal {
+  time: number;
+  bytes: number;
+}
+
+export const readTotals = (host: Host): DailyTotal[] => new StateList<DailyTotal>(host, 'totals').read();
+
+/** Keeps the last total of each day. */
+export function recordTotal(host: Host, bytes: number): void {
+  const time = Date.now();
+  const totals = readTotals(host);
+  const isToday = (total: DailyTotal): boolean => formatDate(total.time) === formatDate(time);
+  if (totals.some((total) => isToday(total) && total.bytes === bytes)) return;
+  new StateList<DailyTotal>(host, 'totals').write([...totals.filter((total) => !isToday(total)), { time, bytes }].slice(-MOST_DAYS));
+}
+
+/** Since the last earlier day on record. Less than a day counts as one, so that an hour's work is not scaled up. */
+export function growthPerDay(totals: DailyTotal[], bytes: number): number | undefined {
+  const earlier = totals.findLast((total) => formatDate(total.time) !== formatDate(Date.now()));
+  return earlier && (bytes - earlier.bytes) / Math.max(1, (Date.now() - earlier.time) / DAY);
+}

@@ -1,0 +1,68 @@
+import { loadFingerprints } from './fingerprint.ts';
+import type { Shape, Value } from './outline.ts';
+import type { Pace } from './pace.ts';
+import { type ByteSource, openSource } from './source.ts';
+import { type LineHandler, Tokenizer } from './tokenizer.ts';
+import { Window } from './window.ts';
+
+/** Small enough to stay in the processor's cache between the read and the passes over it. */
+const WINDOW_BYTES = 256 << 10;
+/** Many readers want only the first lines. */
+const FIRST_READ_BYTES = 32 << 10;
+
+const idleWindows: Window[] = [];
+
+export interface ReadOptions {
+  /** Where to start, in the content. */
+  from?: number;
+  /** Stop at the first line that ends at or after this offset. */
+  until?: number;
+  isDocument?: boolean;
+  pace?: Pace;
+}
+
+/** Outlines each line of a source. Resolves to the offset that was reached. */
+export async function readSource(source: ByteSource, shape: Shape, onLine: LineHandler, options: ReadOptions = {}): Promise<number> {
+  const { from = 0, until, isDocument, pace } = options;
+  await loadFingerprints();
+  await source.skip(from);
+  const window = idleWindows.pop() ?? new Window(WINDOW_BYTES);
+  window.offset = from;
+  window.filled = 0;
+  try {
+    const handler: LineHandler = until === undefined ? onLine : (line): boolean => onLine(line) !== false && line.end < until;
+    const tokenizer = new Tokenizer(window, shape, handler, isDocument);
+    for (let room = FIRST_READ_BYTES; !tokenizer.stopped; room = window.capacity) {
+      const count = await source.read(window.slice(window.filled, room));
+      window.grow(count);
+      tokenizer.read(count === 0);
+      if (count === 0) return window.offset + window.filled;
+      await pace?.advance(count);
+    }
+    return window.offset;
+  } finally {
+    idleWindows.push(window);
+  }
+}
+
+export async function readLines(path: string, shape: Shape, onLine: LineHandler, options?: ReadOptions): Promise<number> {
+  using source = openSource(path);
+  return await readSource(source, shape, onLine, options);
+}
+
+/** What `use` makes of one JSON object held in memory, or undefined if it is none. */
+export async function readObject<T>(json: Buffer, shape: Shape, use: (record: Value) => T): Promise<T | undefined> {
+  let position = 0;
+  const source: ByteSource = {
+    read: (target) => {
+      const count = json.copy(target, 0, position);
+      position += count;
+      return count;
+    },
+    skip: (count) => void (position += count),
+    [Symbol.dispose]: () => {},
+  };
+  let result: T | undefined;
+  await readSource(source, shape, ({ record }) => void (result = record && use(record)), { isDocument: true });
+  return result;
+}

@@ -1,0 +1,114 @@
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const STOPPERS = Buffer.from('\n"\\\0\0\0\0\0\0\0\0\0');
+const SIMPLE_ESCAPES = byteSet('"\\/bfnrt');
+const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
+
+export function byteSet(characters: string): Uint8Array {
+  const set = new Uint8Array(256);
+  for (const byte of Buffer.from(characters)) set[byte] = 1;
+  return set;
+}
+
+/**
+ * The part of a file that is in memory, and the tight loops over it.
+ * The bytes after `filled` stop every loop, so that none checks bounds.
+ */
+export class Window {
+  readonly bytes: Buffer;
+  readonly capacity: number;
+  /** File offset of the first byte. */
+  offset = 0;
+  filled = 0;
+  /** Whether the string scanned last had an escape. */
+  escaped = false;
+  private readonly view: DataView;
+  private readonly words: Int32Array;
+  private nextBackslash = -1;
+
+  constructor(capacity: number) {
+    this.capacity = capacity;
+    this.bytes = Buffer.allocUnsafeSlow(capacity + 64);
+    this.view = new DataView(this.bytes.buffer);
+    this.words = new Int32Array(this.bytes.buffer, 0, this.bytes.length >> 2);
+  }
+
+  /** Takes in `count` bytes that were written after `filled`. */
+  grow(count: number): void {
+    this.filled += count;
+    this.bytes.set(STOPPERS, this.filled);
+    this.nextBackslash = -1;
+  }
+
+  /** Drops the bytes before `position`. */
+  discard(position: number): void {
+    this.bytes.copyWithin(0, position, this.filled);
+    this.offset += position;
+    this.filled -= position;
+  }
+
+  slice(start: number, end: number): Uint8Array {
+    return new Uint8Array(this.bytes.buffer, start, end - start);
+  }
+
+  /** Moves through a string's content, and stops at its closing quote or the first byte that cannot go on. */
+  skipString(position: number): number {
+    const { bytes, view } = this;
+    for (;;) {
+      // Four bytes at a time: the lowest flagged byte is a quote, a backslash or a control character.
+      let flags: number;
+      for (; ; position += 4) {
+        const word = view.getInt32(position, true);
+        flags = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
+        if (flags !== 0) break;
+      }
+      position += (31 - Math.clz32(flags & -flags)) >> 3;
+      if (bytes[position] !== BACKSLASH) return position;
+      if (SIMPLE_ESCAPES[bytes[position + 1]] === 1) position += 2;
+      else if (bytes[position + 1] === 0x75 && this.isHex(position + 2)) position += 6;
+      else return position;
+      this.escaped = true;
+    }
+  }
+
+  /** As `skipString`, several times faster where the content is base64. */
+  skipBase64(position: number): number {
+    const { bytes, words } = this;
+    if (this.nextBackslash < position) this.nextBackslash = bytes.indexOf(BACKSLASH, position);
+    for (; (position & 3) !== 0; position++) {
+      if (bytes[position] <= QUOTE || position === this.nextBackslash) return this.skipString(position);
+    }
+    let i = position >> 2;
+    // Every base64 character is above the quote, and so above the control characters.
+    const low = 0x23232323;
+    for (const last = (this.nextBackslash >> 2) - 8; i <= last; i += 8) {
+      const first = (words[i] - low) | (words[i + 1] - low) | (words[i + 2] - low) | (words[i + 3] - low);
+      const second = (words[i + 4] - low) | (words[i + 5] - low) | (words[i + 6] - low) | (words[i + 7] - low);
+      if (((first | second) & 0x80808080) !== 0) break;
+    }
+    return this.skipString(i << 2);
+  }
+
+  startsWith(position: number, prefix: Uint8Array): boolean {
+    for (let i = 0; i < prefix.length; i++) if (this.bytes[position + i] !== prefix[i]) return false;
+    return true;
+  }
+
+  /** The text of checked string content. It may be cut anywhere. */
+  decode(start: number, end: number): string {
+    const written = this.bytes.toString('utf8', start, end);
+    return written.includes('\\') ? unescapeContent(written) : written;
+  }
+
+  private isHex(position: number): boolean {
+    const bytes = this.bytes;
+    return (HEX_DIGITS[bytes[position]] & HEX_DIGITS[bytes[position + 1]] & HEX_DIGITS[bytes[position + 2]] & HEX_DIGITS[bytes[position + 3]]) === 1;
+  }
+}
+
+/** The longest start of string content that does not end inside an escape. */
+export const wholeEscapes = (written: string): string =>
+  written.replace(/(?<!\\)((?:\\\\)*)\\(?:u[0-9a-fA-F]{0,3})?$/, '$1');
+
+export const unescapeContent = (written: string): string =>
+  JSON.parse(`"${written.lastIndexOf('\\') < written.length - 6 ? written : wholeEscapes(written)}"`) as string;

@@ -1,0 +1,131 @@
+export const AGENT_NAMES = {
+  codex: 'Codex',
+  'claude-code': 'Claude Code',
+  'claude-desktop': 'Claude Desktop',
+  cursor: 'Cursor',
+  gemini: 'Gemini CLI',
+  opencode: 'OpenCode',
+  copilot: 'Copilot Chat',
+  'copilot-cli': 'Copilot CLI',
+  cline: 'Cline',
+  roo: 'Roo Code',
+  kilo: 'Kilo Code',
+  windsurf: 'Windsurf',
+  antigravity: 'Antigravity',
+  continue: 'Continue',
+} as const;
+export type AgentId = keyof typeof AGENT_NAMES;
+
+export const CATEGORY_NAMES = {
+  sessions: 'Sessions',
+  archived: 'Archived sessions',
+  'generated-images': 'Generated images',
+  logs: 'Logs',
+  caches: 'Caches',
+  temp: 'Temp and builds',
+  'old-versions': 'Old versions',
+  'vm-bundles': 'VM bundles',
+  worktrees: 'Worktrees',
+  protected: 'Protected',
+  other: 'Other',
+} as const;
+export type Category = keyof typeof CATEGORY_NAMES;
+
+export type Origin = 'editor' | 'cli' | 'subagent' | 'other';
+
+/** Something that could not be read, and why. */
+export interface Problem {
+  path: string;
+  reason: string;
+}
+
+export interface StoredFile {
+  path: string;
+  /** Allocated bytes; 0 for a hard link that was counted under another name. */
+  bytes: number;
+  length: number;
+  modified: number;
+  /** Changes whenever the content may have. */
+  stamp: string;
+}
+
+export interface Session {
+  /** Unique in a scan, which `id` is not when a home was copied. */
+  key: string;
+  id: string;
+  agent: AgentId;
+  /** Root of the store. */
+  store: string;
+  /** The transcript that the agent continues. */
+  path: string;
+  title: string;
+  project: string | null;
+  lastUsed: number;
+  bytes: number;
+  origin: Origin;
+  parentId: string | null;
+  archived: boolean;
+  compressed: boolean;
+  pinned: boolean;
+  kept: boolean;
+  /** The version that wrote it says so when it has it open. */
+  signalsUse?: boolean;
+  /** Empty for a chat that lives in a database. */
+  transcripts: StoredFile[];
+  /** Files and folders that go with the session when it is deleted. */
+  belongings?: string[];
+  problem?: string;
+}
+
+/** A file or folder that Clean may remove. */
+export interface Cleanable {
+  /** Several for files that only make sense together, such as a database and its WAL. */
+  paths: string[];
+  category: Category;
+  what: string;
+  cost: string;
+  bytes: number;
+  modified: number;
+  /** `closed`: only while the agent is not running. `stale`: once a day old. `unused`: when no process has it open. */
+  when: 'closed' | 'stale' | 'unused';
+  /** A program that may be working on it without having it open. */
+  unlessRunning?: string;
+  /** Never part of a sweep: it goes only when picked by itself. */
+  optIn: boolean;
+}
+
+/** A figure that is already inside the categories and explains them. */
+export interface StoreFact {
+  label: string;
+  bytes: number;
+}
+
+export interface Store {
+  agent: AgentId;
+  root: string;
+  bytes: number;
+  files: number;
+  /** When anything in it last changed. */
+  modified: number;
+  categories: Partial<Record<Category, number>>;
+  cleanables: Cleanable[];
+  facts: StoreFact[];
+  problems: Problem[];
+  /** For a generated Codex home, the folder of homes that it is in. */
+  generatedIn?: string;
+}
+
+export interface Inventory {
+  stores: Store[];
+  sessions: Session[];
+  /** Faults that belong to no store, such as a damaged settings file. */
+  problems: Problem[];
+}
+
+export function bytesByOrigin(sessions: Iterable<Pick<Session, 'origin' | 'bytes'>>): Record<Origin, number> {
+  const origins = { editor: 0, cli: 0, subagent: 0, other: 0 };
+  for (const session of sessions) origins[session.origin] += session.bytes;
+  return origins;
+}
+
+export const CLEAN_CATEGORIES: Category[] = ['caches', 'logs', 'temp', 'old-versions', 'vm-bundles'];

@@ -1,0 +1,102 @@
+import type { Analysis, Pools, Savings } from './analysis.ts';
+import type { AgentId, Category, Origin, Session } from './inventory.ts';
+
+export const OUTCOME_NAMES = { lossless: 'Free with no loss', clean: 'Clean', choice: 'Your choice', protected: 'Protected' } as const;
+/** What can be done about some bytes. */
+export type Outcome = keyof typeof OUTCOME_NAMES;
+
+/** Every byte is in exactly one. */
+export interface Flow {
+  agent: AgentId;
+  category: Category;
+  outcome: Outcome;
+  bytes: number;
+}
+
+export const AGE_NAMES = ['Today', 'This week', 'This month', '1 to 3 months', 'Older'] as const;
+
+export interface Figures {
+  savings: Omit<Savings, 'trim'> & { trim: number };
+  mediaCount: number;
+  uniqueMediaCount: number;
+  duplicateMediaBytes: number;
+  /** How many distinct pictures are stored more than once. */
+  repeatedMedia: number;
+  damagedLines: number;
+  optimized: boolean;
+  readsReferences: boolean;
+  /** The method that we would choose to shrink it with no loss. */
+  lossless?: 'optimize' | 'compress';
+}
+
+/** What the editor knows of a session. */
+export interface SessionRow extends Omit<Session, 'transcripts' | 'belongings' | 'signalsUse'> {
+  inUse: boolean;
+  analysable: boolean;
+  figures?: Figures;
+}
+
+export interface SessionDetail {
+  row: SessionRow;
+  analysis?: Analysis;
+  subagents: SessionRow[];
+  forks: SessionRow[];
+}
+
+export interface Composition extends Pools {
+  text: number;
+  active: number;
+  archived: number;
+  /** Of the sessions that can be analysed, in allocated bytes. */
+  analysed: number;
+  analysable: number;
+}
+
+export interface Retention {
+  days: number;
+  /** A program shortened it, and no person has confirmed that. */
+  isUnconfirmed: boolean;
+  bytes: number;
+  folders: number;
+  orphans: number;
+  orphanBytes: number;
+}
+
+export interface Named {
+  name: string;
+  bytes: number;
+}
+
+/** The figures that the tree, the status bar and the dashboard all show. */
+export interface Overview {
+  bytes: number;
+  freeDisk: number | undefined;
+  sessionCount: number;
+  largestSession?: { key: string; title: string; bytes: number };
+  flows: Flow[];
+  origins: ({ agent: AgentId } & Record<Origin, number>)[];
+  composition: Composition;
+  projects: Named[];
+  ages: Named[];
+  totals: { day: string; bytes: number }[];
+  /** Over the last day or few, if we have seen them. */
+  growthPerDay: number | undefined;
+  /** Missing while Reclaim covers no store. */
+  retention?: Retention;
+  automaticCare: boolean | undefined;
+}
+
+export const GROUPS = {
+  lossless: { name: 'Shrink with no loss', cost: 'Nothing is lost, and Undo restores every byte. We choose Optimize or Compress for each session.' },
+  active: { name: 'Optimize big Codex sessions still in use', cost: 'Nothing is lost on continuing. To go back far, past a compaction, Undo first.' },
+  clean: { name: 'Caches and temp', cost: 'Agents fetch or build these again. Old logs are gone for good.' },
+  lossy: { name: 'Lose detail: Trim and Remove media', cost: 'Pictures, bulky tool output and old thinking are gone for good. What was said stays.' },
+} as const;
+export type GroupId = keyof typeof GROUPS;
+
+const AGE_LIMITS_IN_DAYS = [1, 7, 30, 90, Infinity];
+
+export const ageOf = (lastUsed: number): (typeof AGE_NAMES)[number] =>
+  AGE_NAMES[AGE_LIMITS_IN_DAYS.findIndex((days) => Date.now() - lastUsed < days * 86_400_000)];
+
+export const NO_PROJECT = 'No project';

@@ -1,0 +1,81 @@
+import fs from 'node:fs';
+import zlib from 'node:zlib';
+import { agentOf } from '../agents/all.ts';
+import type { Pace } from '../jsonl/pace.ts';
+import { FileSource, isCompressed } from '../jsonl/source.ts';
+import type { Analysis } from '../model/analysis.ts';
+import type { AgentId, StoredFile } from '../model/inventory.ts';
+import { reasonOf, Refusal } from '../model/refusal.ts';
+import type { Host } from '../system/host.ts';
+import type { TranscriptIndex } from '../transcript/index.ts';
+import { readCached, writeCached } from './cache.ts';
+import { type Indexed, indexTranscript } from './indexer.ts';
+import { summarize, type SummaryOptions, unreadable } from './summary.ts';
+
+export interface FileJob extends SummaryOptions {
+  agent: AgentId;
+  file: StoredFile;
+}
+
+export interface FileResult {
+  analysis: Analysis;
+  /** False after an error that may pass. */
+  isLasting: boolean;
+}
+
+/** A smaller file is read again sooner than its index is loaded. */
+const WORTH_RESUMING = 8 << 20;
+const SAMPLE_BYTES = 64 << 10;
+
+interface Checkpoint extends Indexed {
+  stamp: string;
+  inode: number;
+  length: number;
+  /** Of the file's start, and of the bytes before `resumeAt`. */
+  sample: number;
+}
+
+function sampleOf(path: string, end: number): number {
+  const bytes = Buffer.alloc(2 * SAMPLE_BYTES);
+  using source = new FileSource(path);
+  source.read(bytes.subarray(0, SAMPLE_BYTES));
+  source.skip(Math.max(0, end - 2 * SAMPLE_BYTES));
+  source.read(bytes.subarray(SAMPLE_BYTES));
+  return zlib.crc32(bytes);
+}
+
+/** What an earlier pass found, if the file has only grown since. */
+function checkpointOf(host: Host, file: StoredFile): Checkpoint | undefined {
+  const saved = readCached<Checkpoint>(host, `index\n${file.path}`);
+  const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === fs.statSync(file.path).ino;
+  return hasOnlyGrown && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
+}
+
+let latest: { path: string; stamp: string; index: TranscriptIndex } | undefined;
+
+/** The index that this thread made last, from the file itself, so that a plan and its action share one pass. */
+export function takeLatestIndex({ path, stamp }: StoredFile): TranscriptIndex | undefined {
+  const taken = latest?.path === path && latest.stamp === stamp ? latest.index : undefined;
+  latest = undefined;
+  return taken;
+}
+
+export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise<FileResult> {
+  const { file } = job;
+  const rules = agentOf(job.agent).rules!;
+  const isResumable = file.length >= WORTH_RESUMING && !isCompressed(file.path) && !rules.isDocument?.(file.path);
+  try {
+    latest = undefined;
+    const earlier = isResumable ? checkpointOf(host, file) : undefined;
+    const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier });
+    if (!earlier) latest = { path: file.path, stamp: file.stamp, index };
+    if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
+      const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: fs.statSync(file.path).ino, length: index.length, sample: sampleOf(file.path, resumeAt) };
+      writeCached(host, `index\n${file.path}`, checkpoint);
+    }
+    return { analysis: summarize(file, rules, index, job), isLasting: true };
+  } catch (error) {
+    await pace.pause(); // A cancel is not the file's fault.
+    return { analysis: unreadable(file, reasonOf(error)), isLasting: error instanceof Refusal };
+  }
+}

@@ -1,0 +1,87 @@
+import { agentOf } from '../agents/all.ts';
+import { type Analysis, DEFAULT_TRIM, type TrimOptions } from '../model/analysis.ts';
+import { getOrAdd, sum } from '../model/collections.ts';
+import type { Inventory, Session, StoredFile } from '../model/inventory.ts';
+import type { Task } from '../model/plan.ts';
+import type { Host } from '../system/host.ts';
+import type { FileJob } from './analyze-file.ts';
+import { FileCache } from './cache.ts';
+import { analyzeFiles } from './pool.ts';
+import { combine } from './summary.ts';
+
+export interface AnalyzeOptions extends Task {
+  trim?: TrimOptions;
+  onAnalysis?: (session: Session, analysis: Analysis) => void;
+}
+
+interface Job extends FileJob {
+  session: Session;
+  /** Where its result goes. */
+  parts: (Analysis | undefined)[];
+  stamp: string;
+}
+
+/** Analyses sessions, and reads only the files that have changed since it last did. */
+export class Analyzer {
+  private readonly host: Host;
+  private readonly caches = new Map<string, FileCache>();
+
+  constructor(host: Host) {
+    this.host = host;
+  }
+
+  /** A cache that lasts as long as this analyzer. */
+  cache(kind: 'analyses' | 'heads', root: string): FileCache {
+    return getOrAdd(this.caches, `${kind}\n${root}`, () => new FileCache(this.host, kind, root));
+  }
+
+  /** By session key. A session that has no transcript gets none. */
+  async analyze(inventory: Inventory, sessions: Session[], options: AnalyzeOptions = {}): Promise<Map<string, Analysis>> {
+    const { signal, onProgress, onAnalysis } = options;
+    // The savings of all choices are worked out, so only the thresholds matter.
+    const trim = { ...(options.trim ?? DEFAULT_TRIM), choices: DEFAULT_TRIM.choices };
+    const analyses = new Map<string, Analysis>();
+    const finish = (session: Session, parts: Job['parts']): void => {
+      if (parts.includes(undefined)) return;
+      const analysis = combine(parts as Analysis[]);
+      analyses.set(session.key, analysis);
+      onAnalysis?.(session, analysis);
+    };
+    const byStore = Map.groupBy(sessions.filter((session) => session.transcripts.length > 0), (session) => session.store);
+    const filesIn = (root: string): StoredFile[] => inventory.sessions.flatMap((session) => (session.store === root ? session.transcripts : []));
+    const jobs: Job[] = [];
+    try {
+      for (const [root, inStore] of byStore) {
+        const { agent } = inStore[0];
+        const cache = this.cache('analyses', root);
+        const forkPointsOf = await agentOf(agent).forkPoints?.(filesIn(root), this.cache('heads', root).remember);
+        for (const session of inStore) {
+          const parts: Job['parts'] = [];
+          for (const file of session.transcripts) {
+            const forkPoints = forkPointsOf?.(file.path) ?? [];
+            const isUsual = forkPoints.length === 0 && trim.outputBytes === DEFAULT_TRIM.outputBytes && trim.thinkingBytes === DEFAULT_TRIM.thinkingBytes;
+            const stamp = isUsual ? file.stamp : JSON.stringify([file.stamp, trim.outputBytes, trim.thinkingBytes, forkPoints]);
+            const known = cache.get<Analysis>(file.path, stamp)?.value;
+            parts.push(known);
+            if (!known) jobs.push({ agent, file, forkPoints, trim, session, parts, stamp });
+          }
+          finish(session, parts);
+        }
+      }
+      const total = sum(jobs, (job) => job.file.length);
+      let read = 0;
+      await analyzeFiles(this.host, jobs.sort((a, b) => b.file.length - a.file.length), {
+        signal,
+        onBytes: (count) => onProgress?.({ label: 'Analysing', fraction: Math.min(1, (read += count) / total) }),
+        onResult: ({ session, file, parts, stamp }, { analysis, isLasting }) => {
+          if (isLasting) this.cache('analyses', session.store).set(file.path, stamp, analysis);
+          parts[session.transcripts.indexOf(file)] = analysis;
+          finish(session, parts);
+        },
+      });
+    } finally {
+      for (const root of byStore.keys()) for (const kind of ['analyses', 'heads'] as const) this.cache(kind, root).save(() => filesIn(root));
+    }
+    return analyses;
+  }
+}

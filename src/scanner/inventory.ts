@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import type { Agent, FoundSession, Listing, Site } from '../agents/agent.ts';
+import { AGENTS } from '../agents/all.ts';
+import { isCompressed } from '../jsonl/source.ts';
+import { largestFirst, sum } from '../model/collections.ts';
+import type { Inventory, Session, Store } from '../model/inventory.ts';
+import { reasonOf } from '../model/refusal.ts';
+import { attempt } from '../system/files.ts';
+import type { Host } from '../system/host.ts';
+import { type Settings, settingsOrDefaults } from '../system/settings.ts';
+import { FileCache } from './cache.ts';
+import { sortTallies } from './cleanables.ts';
+import { Walker } from './walk.ts';
+
+export interface ScanOptions {
+  signal?: AbortSignal;
+  onStore?: (store: Store, sessions: Session[]) => void;
+  /** An earlier scan, of which the stores that `isCurrent` vouches for are not walked again. */
+  earlier?: { inventory: Inventory; isCurrent: (store: Store) => boolean };
+}
+
+export const EMPTY_FILE = 'The file is empty.';
+
+/** The sites that exist, each once and by its real path. */
+export function findSites(host: Host, settings: Settings): { agent: Agent; site: Site }[] {
+  const found = new Map<string, { agent: Agent; site: Site }>();
+  for (const agent of AGENTS) {
+    for (const site of agent.sites(host, settings)) {
+      if (!attempt(() => fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory())) continue;
+      const root = attempt(() => fs.realpathSync.native(site.root)) ?? site.root;
+      if (!found.has(root)) found.set(root, { agent, site: { ...site, root } });
+    }
+  }
+  return [...found.values()];
+}
+
+function toSession(found: FoundSession, agent: Agent, root: string, kept: Set<string>): Session {
+  const { id, path, transcripts } = found;
+  return {
+    key: transcripts.length > 0 ? path : `${path}#${id}`,
+    id,
+    agent: agent.id,
+    store: root,
+    path,
+    title: found.title,
+    project: found.project,
+    lastUsed: found.lastUsed,
+    bytes: found.bytes,
+    origin: found.origin,
+    parentId: found.parentId ?? null,
+    archived: found.archived ?? false,
+    compressed: isCompressed(path),
+    pinned: found.pinned ?? false,
+    kept: kept.has(id),
+    signalsUse: found.signalsUse,
+    transcripts,
+    belongings: found.belongings,
+    problem: transcripts.at(-1)?.length === 0 ? EMPTY_FILE : found.problem,
+  };
+}
+
+async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker): Promise<{ store: Store; found: FoundSession[] }> {
+  const { root, generatedIn } = site;
+  const { tallies, listed, files, problems } = await walker.walk(site);
+  const cache = new FileCache(host, 'facts', root);
+  const listing: Listing = { host, root, files: listed, remember: cache.remember, problems, facts: [] };
+  const found = await agent.listSessions?.(listing).catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
+  cache.save(() => listed);
+  const bytes = sum(tallies, (tally) => tally.bytes);
+  const modified = tallies.reduce((latest, tally) => Math.max(latest, tally.modified), 0);
+  const store = { agent: agent.id, root, bytes, files, modified, ...sortTallies(root, tallies), facts: listing.facts, problems, generatedIn };
+  return { store, found: found ?? [] };
+}
+
+/** Measures every store and lists its sessions. Changes nothing in any of them. */
+export async function scanStores(host: Host, { signal, onStore, earlier }: ScanOptions = {}): Promise<Inventory> {
+  const { settings, problem } = settingsOrDefaults(host);
+  const kept = new Set(settings.keptSessions);
+  const sites = findSites(host, settings);
+  // A shared folder, such as one that holds moved databases, must not hide the stores around it.
+  const walker = new Walker(sites.filter(({ site }) => !site.onlyPlaces).map(({ site }) => site.root), signal);
+  const stores: Store[] = [];
+  const sessions: Session[][] = [];
+  for (const { agent, site } of sites) {
+    const known = earlier?.inventory.stores.find((store) => store.root === site.root && earlier.isCurrent(store));
+    if (known) {
+      stores.push(known);
+      sessions.push(earlier!.inventory.sessions.filter((session) => session.store === known.root));
+      continue;
+    }
+    const { store, found } = await scanStore(host, agent, site, walker);
+    signal?.throwIfAborted();
+    if (site.onlyPlaces && store.files === 0) continue;
+    stores.push(store);
+    sessions.push(found.map((session) => toSession(session, agent, site.root, kept)));
+    onStore?.(store, sessions.at(-1)!);
+  }
+  return { stores: stores.sort(largestFirst), sessions: sessions.flat().sort(largestFirst), problems: problem ? [problem] : [] };
+}

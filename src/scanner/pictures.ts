@@ -1,0 +1,49 @@
+import { agentOf } from '../agents/all.ts';
+import { lengthOf, type Span } from '../jsonl/outline.ts';
+import type { Pace } from '../jsonl/pace.ts';
+import { fill, openSource } from '../jsonl/source.ts';
+import { unescapeContent } from '../jsonl/window.ts';
+import type { Media } from '../model/analysis.ts';
+import type { Session } from '../model/inventory.ts';
+import { storedFile } from '../system/files.ts';
+import { indexTranscript } from './indexer.ts';
+
+/** One picture is decoded in memory. */
+export const LARGEST_PICTURE = 256 << 20;
+
+export interface Picture extends Media {
+  data: Buffer;
+}
+
+/** Reads sessions' pictures, and remembers where those of the last few files lie. */
+export class Pictures {
+  private readonly places = new Map<string, Promise<(Media & Span)[]>>();
+
+  /** Each distinct picture that `isWanted` picks, in the order of the files. */
+  async *read(session: Session, isWanted: (media: Media) => boolean, pace?: Pace): AsyncGenerator<Picture> {
+    const given = new Set<number>();
+    for (const { path } of session.transcripts) {
+      const wanted = (await this.placesIn(session, path)).filter((media) => isWanted(media) && !given.has(media.fingerprint));
+      using source = openSource(path);
+      let position = 0;
+      for (const media of wanted.sort((a, b) => a.start - b.start)) {
+        if (lengthOf(media) > LARGEST_PICTURE) throw new Error(`${path} holds a picture of over 256 MiB, which is past our limit.`);
+        const written = Buffer.allocUnsafe(lengthOf(media));
+        await source.skip(media.start - position);
+        position = media.start + (await fill(source, written));
+        given.add(media.fingerprint);
+        await pace?.advance(written.length);
+        yield { ...media, data: Buffer.from(unescapeContent(written.toString('latin1')), 'base64') };
+      }
+    }
+  }
+
+  private placesIn(session: Session, path: string): Promise<(Media & Span)[]> {
+    const key = `${path}\n${storedFile(path).stamp}`;
+    if (!this.places.has(key)) {
+      if (this.places.size >= 8) this.places.clear();
+      this.places.set(key, indexTranscript(path, agentOf(session.agent).rules!).then(({ index }) => [...index.media.values()]));
+    }
+    return this.places.get(key)!;
+  }
+}

@@ -1,0 +1,57 @@
+import os from 'node:os';
+import { Pace } from '../jsonl/pace.ts';
+import { sum } from '../model/collections.ts';
+import type { Host } from '../system/host.ts';
+import { startThread } from '../system/threads.ts';
+import { analyzeFile, type FileJob, type FileResult } from './analyze-file.ts';
+import type { HelperCalls, HelperEvents } from './helper.ts';
+
+/** Less than this is done before a second thread has started. */
+const WORTH_A_HELPER = 96 << 20;
+const BATCH_BYTES = 16 << 20;
+const BATCH_FILES = 200;
+const TURN_MS = 2;
+
+export interface PoolOptions<Job> {
+  signal?: AbortSignal;
+  onBytes(count: number): void;
+  onResult(job: Job, result: FileResult): void;
+}
+
+/** Analyses files in their order, here and on one more thread: two outrun most disks, and each costs memory. */
+export async function analyzeFiles<Job extends FileJob>(host: Host, jobs: Job[], { signal, onBytes, onResult }: PoolOptions<Job>): Promise<void> {
+  let next = 0;
+
+  const workHere = async (): Promise<void> => {
+    const pace = new Pace(signal, onBytes);
+    for (let turnStart = performance.now(); next < jobs.length; ) {
+      const job = jobs[next++];
+      onResult(job, await analyzeFile(host, job, pace));
+      if (performance.now() - turnStart < TURN_MS) continue;
+      await pace.pause(); // The helper may be waiting for its next batch.
+      turnStart = performance.now();
+    }
+  };
+
+  const workThere = async (): Promise<void> => {
+    const helper = startThread<HelperCalls, HelperEvents>('helper', { onBytes });
+    const stop = (): void => void helper.stop();
+    signal?.addEventListener('abort', stop);
+    try {
+      while (next < jobs.length && !signal?.aborted) {
+        const batch: Job[] = [];
+        for (let bytes = 0; next < jobs.length && bytes < BATCH_BYTES && batch.length < BATCH_FILES; bytes += jobs[next++].file.length) batch.push(jobs[next]);
+        const results = await helper.remote.analyze(host, batch.map(({ agent, file, forkPoints, trim }) => ({ agent, file, forkPoints, trim })));
+        batch.forEach((job, i) => onResult(job, results[i]));
+      }
+    } finally {
+      signal?.removeEventListener('abort', stop);
+      stop();
+    }
+  };
+
+  const isWorthAHelper = os.availableParallelism() > 1 && sum(jobs.slice(1), (job) => job.file.length) >= WORTH_A_HELPER;
+  const outcomes = await Promise.allSettled([workHere(), isWorthAHelper && workThere()]);
+  signal?.throwIfAborted();
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+}

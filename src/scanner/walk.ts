@@ -1,0 +1,121 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import type { Place, Site } from '../agents/agent.ts';
+import type { Problem, StoredFile } from '../model/inventory.ts';
+import { reasonOf } from '../model/refusal.ts';
+import { allocated, attempt, isInside, isMissing, storedFile } from '../system/files.ts';
+import { matchName, type Pending, startMatching } from './place-matcher.ts';
+
+/** What one match of a place holds. */
+export interface Tally {
+  path: string;
+  place: Place;
+  bytes: number;
+  modified: number;
+  /** It is a link, or holds what we could not read or what is another store's. */
+  isUncertain: boolean;
+}
+
+export interface Walked {
+  tallies: Tally[];
+  listed: StoredFile[];
+  files: number;
+  problems: Problem[];
+}
+
+interface Folder {
+  path: string;
+  tally: Tally | undefined;
+  pending: Pending[];
+}
+
+const OTHER: Place = { at: '', category: 'other' };
+const NOTHING_PENDING = { place: undefined, deeper: [] };
+const ENTRIES_BETWEEN_PAUSES = 4000;
+
+/** Walks the stores of one scan, and counts each allocated byte once among them. */
+export class Walker {
+  private readonly roots: Set<string>;
+  private readonly signal: AbortSignal | undefined;
+  /** Folders, and files with several names. */
+  private readonly seen = new Set<string>();
+
+  constructor(roots: string[], signal?: AbortSignal) {
+    this.roots = new Set(roots);
+    this.signal = signal;
+  }
+
+  async walk({ root, places, onlyPlaces }: Site): Promise<Walked> {
+    const walked: Walked = { tallies: [], listed: [], files: 0, problems: [] };
+    const top = onlyPlaces ? undefined : this.tally(walked, root, places.find(({ at }) => at === '') ?? OTHER);
+    const stats = attempt(() => fs.statSync(root));
+    if (top && stats) Object.assign(top, { bytes: allocated(stats), modified: stats.mtimeMs });
+    const folders: Folder[] = [{ path: root, tally: top, pending: startMatching(places) }];
+    let entries = 0;
+    for (let folder = folders.pop(); folder; folder = folders.pop()) {
+      for (const name of this.read(walked, folder, () => fs.readdirSync(folder.path)) ?? []) {
+        const inside = this.visit(walked, folder, name, folder.path === root);
+        if (inside) folders.push(inside);
+        if (++entries % ENTRIES_BETWEEN_PAUSES === 0) await setImmediate(undefined, { signal: this.signal });
+      }
+    }
+    return walked;
+  }
+
+  private visit(walked: Walked, folder: Folder, name: string, isTop: boolean): Folder | undefined {
+    const entry = folder.path + path.sep + name;
+    const { place, deeper } = folder.pending.length > 0 ? matchName(folder.pending, name) : NOTHING_PENDING;
+    if (!place && !folder.tally && deeper.length === 0) return undefined;
+    let stats = this.read(walked, folder, () => fs.lstatSync(entry));
+    if (!stats) return undefined;
+    if (stats.isSymbolicLink() && isTop && place?.listed) stats = this.behindLink(entry) ?? stats;
+    const isFolder = stats.isDirectory();
+    const tally = place ? this.tally(walked, entry, place) : folder.tally;
+    const isNew = (!isFolder && stats.nlink === 1) || this.isFirstSight(stats);
+    if (isFolder && (this.roots.has(entry) || !isNew)) {
+      if (tally) tally.isUncertain = true;
+      return undefined;
+    }
+    if (tally) {
+      tally.bytes += isNew ? allocated(stats) : 0;
+      tally.modified = Math.max(tally.modified, stats.mtimeMs);
+      tally.isUncertain ||= place !== undefined && stats.isSymbolicLink();
+      if (!isFolder) walked.files++;
+      if (tally.place.listed && stats.isFile()) walked.listed.push(Object.assign(storedFile(entry, stats), isNew ? undefined : { bytes: 0 }));
+    }
+    // What Clean may remove is one thing, whatever is in it.
+    return isFolder ? { path: entry, tally, pending: place?.clean ? [] : deeper } : undefined;
+  }
+
+  /** People move their sessions to another disk and leave a link. What lies in a store is counted there. */
+  private behindLink(link: string): fs.Stats | undefined {
+    const target = attempt(() => fs.realpathSync(link));
+    if (!target || [...this.roots].some((root) => isInside(root, target) || isInside(target, root))) return undefined;
+    return attempt(() => fs.statSync(target));
+  }
+
+  private isFirstSight({ dev, ino }: fs.Stats): boolean {
+    // Some file systems have no inode numbers, and those of Windows can be too large for a number to tell apart.
+    if (ino === 0 || !Number.isSafeInteger(ino)) return true;
+    const id = `${dev}:${ino}`;
+    return !this.seen.has(id) && Boolean(this.seen.add(id));
+  }
+
+  private tally(walked: Walked, at: string, place: Place): Tally {
+    const tally = { path: at, place, bytes: 0, modified: 0, isUncertain: false };
+    walked.tallies.push(tally);
+    return tally;
+  }
+
+  private read<T>(walked: Walked, folder: Folder, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (isMissing(error)) return undefined; // The agent is at work.
+      walked.problems.push({ path: (error as NodeJS.ErrnoException).path ?? folder.path, reason: reasonOf(error) });
+      if (folder.tally) folder.tally.isUncertain = true;
+      return undefined;
+    }
+  }
+}

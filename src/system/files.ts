@@ -1,0 +1,104 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { StoredFile } from '../model/inventory.ts';
+import { errorCode } from '../model/refusal.ts';
+
+export const allocated = (stats: fs.Stats): number => stats.blocks * 512;
+
+export const isMissing = (error: unknown): boolean => errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
+
+export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): StoredFile => ({
+  path: file,
+  bytes: allocated(stats),
+  length: stats.size,
+  modified: stats.mtimeMs,
+  stamp: stampOf(stats),
+});
+
+// The change time also catches a write whose author put the modification time back.
+export const stampOf = (stats: fs.Stats): string =>
+  `${stats.ino}:${stats.size}:${Math.floor(stats.mtimeMs)}:${Math.floor((stats.ctimeMs - stats.mtimeMs) * 1000)}`;
+
+/** The result, or undefined if the file is not there. Any other error is thrown. */
+export function ifPresent<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The result, or undefined after any error: for facts that we can do without. */
+export function attempt<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The paths in a folder, or none if it cannot be listed. */
+export const entriesOf = (folder: string): string[] =>
+  (attempt(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name));
+
+export const readText = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
+
+export const readJson = (file: string): unknown => JSON.parse(readText(file));
+
+export const isInside = (folder: string, file: string): boolean => file === folder || file.startsWith(folder + path.sep);
+
+export function freeBytes(folder: string): number {
+  const { bavail, bsize } = fs.statfsSync(folder);
+  return bavail * bsize;
+}
+
+export class OpenFile implements Disposable {
+  readonly descriptor: number;
+  private isOpen = true;
+
+  constructor(file: string, flags: string | number, mode = 0o600) {
+    this.descriptor = fs.openSync(file, flags, mode);
+  }
+
+  /** Writes all of `bytes`, which one system call need not do. */
+  write(bytes: Uint8Array, position?: number): void {
+    for (let done = 0; done < bytes.length; ) {
+      done += fs.writeSync(this.descriptor, bytes, done, bytes.length - done, position === undefined ? null : position + done);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    if (this.isOpen) fs.closeSync(this.descriptor);
+    this.isOpen = false;
+  }
+}
+
+/** Agents sort and expire conversations by their modification time. */
+export function restoreTimes(file: OpenFile, { atimeMs, mtimeMs }: fs.Stats): void {
+  // Node cuts the time to whole microseconds, so a value just under one would fall to the one before.
+  fs.futimesSync(file.descriptor, atimeMs / 1000, (Math.round(mtimeMs * 1000) + 0.5) / 1e6);
+}
+
+export function syncFolder(folder: string): void {
+  if (process.platform === 'win32') return; // It cannot sync a folder, and NTFS journals renames.
+  using opened = new OpenFile(folder, 'r');
+  fs.fsyncSync(opened.descriptor);
+}
+
+/** Replaces one of our own small files, private to the user, so that a reader sees all of the old or all of the new. */
+export function replaceFile(file: string, content: string | Uint8Array[], { sync = true } = {}): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  const temp = `${file}.${process.pid}.tmp`;
+  try {
+    {
+      using opened = new OpenFile(temp, 'w');
+      for (const bytes of typeof content === 'string' ? [Buffer.from(content)] : content) opened.write(bytes);
+      if (sync) fs.fsyncSync(opened.descriptor);
+    }
+    fs.renameSync(temp, file);
+  } finally {
+    fs.rmSync(temp, { force: true });
+  }
+  if (sync) syncFolder(path.dirname(file));
+}

@@ -1,0 +1,68 @@
+import fs from 'node:fs';
+import { errorCode } from '../model/refusal.ts';
+import { attempt, entriesOf, isInside, OpenFile } from './files.ts';
+import { otherProcessIds, outputOf } from './processes.ts';
+
+/** What other processes have open at one moment. Where the system will not say, everything is. */
+export interface OpenFiles {
+  /** Whether this transcript is open, under any name. */
+  has(file: string): boolean;
+  /** Whether this file, or any in this folder, is open or running. */
+  hasInside(target: string): boolean;
+}
+
+interface Listing {
+  paths: string[];
+  inodes: Set<number>;
+}
+
+const TRANSCRIPT = /\.jsonl(\.zst)?( \(deleted\))?$/;
+/** libuv's flag for opening a file with no sharing on Windows. */
+const UV_FS_O_EXLOCK = 0x10000000;
+
+function listFromProc(): Listing {
+  const listing: Listing = { paths: [], inodes: new Set() };
+  for (const pid of otherProcessIds()) {
+    for (const link of [`/proc/${pid}/exe`, ...entriesOf(`/proc/${pid}/fd`)]) {
+      const target = attempt(() => fs.readlinkSync(link));
+      if (!target?.startsWith('/')) continue;
+      listing.paths.push(target);
+      // By inode, since a container has other paths, and a replaced file has none.
+      const inode = TRANSCRIPT.test(target) ? attempt(() => fs.statSync(link).ino) : undefined;
+      if (inode !== undefined) listing.inodes.add(inode);
+    }
+  }
+  return listing;
+}
+
+function listFromLsof(): Listing {
+  const fields = outputOf('/usr/sbin/lsof', ['-w', '-n', '-P', '-F', 'in', '-d', '^cwd', '-a', '-p', `^${process.pid}`]).split('\n');
+  const valuesOf = (letter: string): string[] => fields.filter((field) => field[0] === letter).map((field) => field.slice(1));
+  return { paths: valuesOf('n'), inodes: new Set(valuesOf('i').map(Number)) };
+}
+
+function isOpenOnWindows(file: string): boolean {
+  try {
+    new OpenFile(file, fs.constants.O_RDONLY | UV_FS_O_EXLOCK)[Symbol.dispose]();
+    return false;
+  } catch (error) {
+    return errorCode(error) !== 'ENOENT';
+  }
+}
+
+const windowsOpenFiles: OpenFiles = {
+  has: isOpenOnWindows,
+  // An agent keeps its databases and lock files at the top of its folder. Windows itself protects open files further down.
+  hasInside: (target) =>
+    [target, ...entriesOf(target)].some((file) => attempt(() => fs.lstatSync(file).isFile()) && isOpenOnWindows(file)),
+};
+
+export function openFiles(): OpenFiles {
+  if (process.platform === 'win32') return windowsOpenFiles;
+  const listing = attempt(process.platform === 'linux' ? listFromProc : listFromLsof);
+  if (!listing) return { has: () => true, hasInside: () => true };
+  return {
+    has: (file) => listing.inodes.size > 0 && listing.inodes.has(attempt(() => fs.statSync(file).ino) ?? -1),
+    hasInside: (target) => listing.paths.some((file) => isInside(target, file)),
+  };
+}

@@ -1,0 +1,67 @@
+import { lengthOf, type Span } from '../jsonl/outline.ts';
+import type { TrimChoice, TrimOptions } from '../model/analysis.ts';
+import { sum } from '../model/collections.ts';
+import { formatBytes } from '../model/format.ts';
+import { CONTENT_NAME_LENGTH, namedLength } from './content-name.ts';
+import type { Cut, Spare, TextEdit, TranscriptIndex, TranscriptRules } from './index.ts';
+import { chainName } from './recipe.ts';
+
+/** How much of a cut text stays. */
+export const KEPT_START = 400;
+/** Close to what a reference and a recipe's step take. */
+const INLINE_BYTES = 230;
+const STEP_BYTES = 100;
+
+export const cutNote = (bytes: number): string => `[${formatBytes(bytes)} cut by Agent Storage]`;
+
+/** In order, without those that lie inside another. */
+export function outermost<T extends Span>(spans: T[]): T[] {
+  let reached = 0;
+  return spans
+    .toSorted((a, b) => a.start - b.start || b.end - a.end)
+    .filter((span) => span.start >= reached && ((reached = span.end), true));
+}
+
+export function chosenCuts(rules: Pick<TranscriptRules, 'moreCuts'>, index: TranscriptIndex, options: TrimOptions): Cut[] {
+  const cuts = [...index.cuts.filter((cut) => cut.size >= options.outputBytes), ...(rules.moreCuts?.(index, options) ?? [])];
+  return outermost(cuts.filter((cut) => options.choices.includes(cut.choice)));
+}
+
+export function trimSavings(cuts: Cut[]): Partial<Record<TrimChoice, number>> {
+  const savings: Partial<Record<TrimChoice, number>> = {};
+  for (const cut of cuts) {
+    const left = cut.put?.length ?? KEPT_START + cutNote(cut.size).length;
+    savings[cut.choice] = (savings[cut.choice] ?? 0) + lengthOf(cut) - left;
+  }
+  return savings;
+}
+
+export const editSavings = (edits: TextEdit[]): number => sum(outermost(edits), (edit) => lengthOf(edit) - edit.put.length);
+
+export function spareSavings(index: TranscriptIndex, spares: Spare[]): number {
+  const named = new Set<number>();
+  return sum(spares, (spare) => {
+    if (spare.form === 'inline') return lengthOf(spare.copy) - INLINE_BYTES - (lengthOf(spare) - lengthOf(spare.copy)) / 3;
+    if (spare.form === 'text') return lengthOf(spare) - STEP_BYTES - CONTENT_NAME_LENGTH;
+    const before = named.size;
+    for (let item = spare.last; item >= 0 && !named.has(item); item = index.listItems[item].previous) named.add(item);
+    return lengthOf(spare) - sum(spare.keep, lengthOf) - STEP_BYTES - (1 + named.size - before) * CONTENT_NAME_LENGTH;
+  });
+}
+
+/** How many references the transcript has, and about how many bytes they stand for. */
+export function referenceTotals(index: TranscriptIndex): { references: number; undoBytes: number } {
+  const totals = { references: index.references.length, undoBytes: sum(index.references, (it) => namedLength(it.content) - INLINE_BYTES) };
+  const chainBytes = new Map<string | undefined, number>();
+  for (const { step, target } of index.recipes.flatMap((recipe) => recipe.steps)) {
+    let bytes = 'text' in step ? namedLength(step.text) : 'bytes' in step ? step.bytes : (chainBytes.get(step.prefix) ?? 0);
+    if ('add' in step) {
+      let chain = step.prefix;
+      for (const item of step.add) chainBytes.set((chain = chainName(chain, item)), (bytes += namedLength(item) + 1));
+    }
+    if (!target) continue;
+    totals.references++;
+    totals.undoBytes += bytes - lengthOf(target) - JSON.stringify(step).length;
+  }
+  return totals;
+}

@@ -1,0 +1,42 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+
+const PACKAGES = { codex: '@openai/codex', claude: '@anthropic-ai/claude-code', gemini: '@google/gemini-cli' };
+
+export const CODEX = { current: '0.177.4', legacy: '0.146.1', repeatsOutput: '0.153.0' };
+export const CLAUDE = { current: '2.1.358', old: '2.1.12' };
+export const GEMINI = { current: '0.72.0', old: '0.61.0' };
+
+const FOLDER = path.resolve(import.meta.dirname, '../../.agents');
+
+/** Fetches a pinned agent from npm the first time, outside the project's own install. Returns its node_modules. */
+function install(agent, version) {
+  const prefix = path.join(FOLDER, `${agent}-${version}`);
+  const done = path.join(prefix, 'installed');
+  if (!fs.existsSync(done)) {
+    fs.mkdirSync(prefix, { recursive: true });
+    fs.writeFileSync(path.join(prefix, 'package.json'), '{}');
+    const args = ['install', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error', `${PACKAGES[agent]}@${version}`];
+    execFileSync('npm', args, { cwd: prefix, stdio: ['ignore', 'ignore', 'inherit'], shell: process.platform === 'win32' });
+    fs.writeFileSync(done, '');
+  }
+  return path.join(prefix, 'node_modules');
+}
+
+const native = (name) => (process.platform === 'win32' ? `${name}.exe` : name);
+const SYSTEM = `${process.platform}-${process.arch}`;
+
+export function codexBinary(version) {
+  const vendor = path.join(install('codex', version), `${PACKAGES.codex}-${SYSTEM}`, 'vendor');
+  const target = path.join(vendor, fs.readdirSync(vendor)[0]);
+  return ['bin', 'codex'].map((folder) => path.join(target, folder, native('codex'))).find((file) => fs.existsSync(file));
+}
+
+export function claudeCommand(version) {
+  const modules = install('claude', version);
+  const script = path.join(modules, PACKAGES.claude, 'cli.js');
+  return fs.existsSync(script) ? [process.execPath, script] : [path.join(modules, `${PACKAGES.claude}-${SYSTEM}`, native('claude'))];
+}
+
+export const geminiCommand = (version) => [process.execPath, path.join(install('gemini', version), PACKAGES.gemini, 'bundle', 'gemini.js')];

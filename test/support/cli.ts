@@ -1,0 +1,43 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { Child, minimalEnv } from '../rigs/common.ts';
+
+export const CLI = path.resolve(import.meta.dirname, '../../dist/cli.cjs');
+
+/** Starts the built command on a home. `wrap` is a command that runs it, and `node` holds flags for Node. */
+export const startCli = (home, args, { env, wrap = [], node = [], namesHome = true } = {}) =>
+  new Child([...wrap, process.execPath, ...node, CLI, ...(namesHome ? ['--home', home] : []), ...args], { cwd: home, env: { ...minimalEnv(home), ...env } });
+
+export async function run(home, args, options) {
+  const child = startCli(home, args, options);
+  return { code: await child.finish(), stdout: child.stdout, stderr: child.stderr };
+}
+
+/** The JSON result of a command that must end with `code`. */
+export async function json(home, args, { code = 0, ...options } = {}) {
+  const result = await run(home, [...args, '--json'], options);
+  assert.equal(result.code, code, `${args.join(' ')}\n${result.stderr}${result.stdout.slice(0, 2000)}`);
+  return JSON.parse(result.stdout);
+}
+
+export const act = (home, args, options) => json(home, [...args, '--yes'], options);
+
+/** Runs an action that must change something. */
+export async function change(home, args, options) {
+  const report = await act(home, args, options);
+  assert.notEqual(report.done.length, 0, `${args.join(' ')} changed nothing: ${JSON.stringify(report.leftAlone)}`);
+  return report;
+}
+
+/** Runs an action that must change nothing, and resolves to its reasons. */
+export async function refusal(home, args, options) {
+  const { done, freedBytes, leftAlone, failed } = await act(home, args, options);
+  assert.deepEqual([done, freedBytes], [[], 0]);
+  return [...leftAlone, ...failed].map((item) => item.reason).join('\n');
+}
+
+export const analysisOf = async (home, session) => (await json(home, ['analyze', session])).sessions[0];
+
+export const sessionsOf = async (home, ...args) => (await json(home, ['list', ...args])).sessions;
+
+export const setSetting = (home, key, value) => json(home, ['settings', 'set', key, JSON.stringify(value)]);

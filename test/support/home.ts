@@ -1,0 +1,56 @@
+import { hash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+
+// Not under the system's temp folder, in which Codex will not make its helper links.
+const SCRATCH = path.resolve(import.meta.dirname, '../../.scratch');
+export const DAY = 86_400_000;
+
+let runFolder;
+
+/** A new empty folder, which is removed when this process ends. */
+export function tempFolder() {
+  if (!runFolder) {
+    fs.mkdirSync(SCRATCH, { recursive: true });
+    runFolder = fs.realpathSync(fs.mkdtempSync(path.join(SCRATCH, 'r')));
+    process.on('exit', () => fs.rmSync(runFolder, { recursive: true, force: true, maxRetries: 5 }));
+  }
+  return fs.mkdtempSync(path.join(runFolder, 'h'));
+}
+
+/** Writes a file and the folders above it, and returns its path. */
+export function put(folder, name, content = 'content') {
+  const file = path.join(folder, name);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, content);
+  return file;
+}
+
+/** Every path at or under one, with no link followed. */
+export function pathsIn(target) {
+  return [target, ...(fs.lstatSync(target).isDirectory() ? fs.readdirSync(target).sort().flatMap((name) => pathsIn(path.join(target, name))) : [])];
+}
+
+export const transcriptsIn = (folder) => pathsIn(folder).filter((file) => /(rollout-.*|(projects|chats)[\\/].*)\.jsonl(\.zst)?$/.test(file));
+
+/** Makes all that is at or under a path look this old. */
+export function age(target, days) {
+  const time = new Date(Math.floor((Date.now() - days * DAY) / 1000) * 1000);
+  for (const entry of pathsIn(target)) fs.lutimesSync(entry, time, time);
+  return target;
+}
+
+export const digest = (file) => hash('sha256', fs.readFileSync(file));
+
+/** The content of each file, or where each link leads, by path. */
+export function snapshot(paths) {
+  const entries = (Array.isArray(paths) ? paths : pathsIn(paths)).map((file) => {
+    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+    return [file, !stats ? 'gone' : stats.isFile() ? digest(file) : stats.isSymbolicLink() ? fs.readlinkSync(file) : 'folder'];
+  });
+  return Object.fromEntries(entries);
+}
+
+export const sizeOf = (...files) => files.reduce((total, file) => total + fs.statSync(file).size, 0);
+
+export const leftovers = (home) => pathsIn(home).filter((file) => /\.agent-storage-.*\.tmp$|journal[\\/]./.test(file));
