@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { callTool, Codex, copyCodexHome, emit, everyLook, LOOKS, observe, pasted } from '../rigs/codex.ts';
 import { CODEX } from '../rigs/versions.ts';
-import { analysisOf, change, refusal, run } from '../support/cli.ts';
+import { act, analysisOf, change, run } from '../support/cli.ts';
 import { base64, dataUrl, png } from '../support/content.ts';
-import { pathsIn, put, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
+import { pathsIn, put, tempFolder, transcriptsIn } from '../support/home.ts';
 import { codexHome } from '../support/real-homes.ts';
 import { assertSameTexts, MEDIA_RUN } from '../support/same.ts';
 
@@ -45,7 +45,8 @@ for (const version of [CODEX.current, CODEX.legacy]) {
         assert.deepEqual(textsIn(seen), textsIn(before[name]), name);
       }
       assert.equal(after['images resume'].match(/\[picture removed\]/g).length, before['images resume'].match(/data:image/g).length);
-      assert.match(await refusal(home, ['undo', ids.images]), /neither optimized nor compressed/);
+      await act(home, ['undo', ids.images]);
+      assert.doesNotMatch(fs.readFileSync(fileOf(ids.images), 'utf8'), /data:image[^"]{200}|Agent Storage: a/);
     });
 
     it('removes audio, video, and the pictures of MCP tools, dynamic tools and image generation', async () => {
@@ -102,9 +103,7 @@ it('Remove media settles the references that a fork had copied from the base', a
   }
   assert.ok((await analysisOf(home, early)).references > 0);
   await change(home, ['remove-media', ids.images]);
-  assert.equal((await analysisOf(home, early)).references, 0);
-  const settled = snapshot(transcriptsIn(home));
   assert.match(await observe(CODEX.current, home, LOOKS.resume(early)), /\[picture removed\]/);
-  await refusal(home, ['undo', '--all']);
-  assert.deepEqual(snapshot(transcriptsIn(home)), settled);
+  assert.deepEqual((await act(home, ['undo', '--all'])).notes.filter((note) => /cannot be undone/.test(note)), []);
+  for (const file of transcriptsIn(home)) assert.doesNotMatch(fs.readFileSync(file, 'utf8'), /data:image|Agent Storage: a/);
 });

@@ -41,3 +41,10 @@ export const analysisOf = async (home, session) => (await json(home, ['analyze',
 export const sessionsOf = async (home, ...args) => (await json(home, ['list', ...args])).sessions;
 
 export const setSetting = (home, key, value) => json(home, ['settings', 'set', key, JSON.stringify(value)]);
+
+/** Options that make the command meet a fault, as `fault.cjs` describes. */
+export const withFault = (fault, env) => ({ node: ['--require', path.join(import.meta.dirname, 'fault.cjs')], env: { ...env, FAULT: JSON.stringify(fault) } });
+
+/** Options that make the command print its peak memory, in KiB, as the last line of stderr. */
+export const PEAK_MEMORY = { node: ['--require', path.join(import.meta.dirname, 'peak-memory.cjs')] };
+export const peakMiB = (stderr) => Number(/(\d+)\s*$/.exec(stderr)[1]) / 1024;

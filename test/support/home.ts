@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 
-// Not under the system's temp folder, in which Codex will not make its helper links.
-const SCRATCH = path.resolve(import.meta.dirname, '../../.scratch');
 export const DAY = 86_400_000;
 
 let runFolder;
@@ -11,8 +10,7 @@ let runFolder;
 /** A new empty folder, which is removed when this process ends. */
 export function tempFolder() {
   if (!runFolder) {
-    fs.mkdirSync(SCRATCH, { recursive: true });
-    runFolder = fs.realpathSync(fs.mkdtempSync(path.join(SCRATCH, 'r')));
+    runFolder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'agent-storage-')));
     process.on('exit', () => fs.rmSync(runFolder, { recursive: true, force: true, maxRetries: 5 }));
   }
   return fs.mkdtempSync(path.join(runFolder, 'h'));

@@ -1,7 +1,9 @@
+import path from 'node:path';
 import { detachedId } from '../../agents/codex/lineage.ts';
 import { noteShown, SHOWN_KEYS } from '../../agents/codex/shown.ts';
 import type { Shape } from '../../jsonl/outline.ts';
 import { readObject } from '../../jsonl/read.ts';
+import { attempt, freeBytes } from '../../system/files.ts';
 import { columnsOf, type Database, openForWriting } from '../../system/sqlite.ts';
 import { newIndex, type TextEdit, type TranscriptIndex } from '../../transcript/index.ts';
 import { chosenCuts, outermost } from '../../transcript/savings.ts';
@@ -11,6 +13,7 @@ import { type Boundaries, offsetFor } from './ordinals.ts';
 import { knownTables } from './projection-schema.ts';
 
 const ITEM_SHAPE: Shape = { keys: SHOWN_KEYS };
+const LARGEST_VACUUM = 32 << 20;
 
 /** Each column that holds an offset, and the ordinal of the record that starts there. */
 const OFFSET_COLUMNS = [
@@ -51,6 +54,7 @@ export class Projection implements Disposable {
       this.tables = knownTables(this.database, file);
       this.database.pragma('synchronous = FULL');
       this.database.pragma('cache_size = -2000');
+      this.database.pragma('secure_delete = ON');
     } catch (error) {
       this.database.close();
       throw error;
@@ -98,7 +102,6 @@ export class Projection implements Disposable {
   async apply(loss: Loss): Promise<void> {
     const { database } = this;
     if (!this.tables.includes('thread_items')) return;
-    database.pragma('secure_delete = ON');
     database.pragma('synchronous = NORMAL'); // The journal stays until the checkpoint below has synced.
     const read = database.prepare<[number], Buffer>('SELECT CAST(item_json AS BLOB) FROM thread_items WHERE rowid = ?').pluck();
     const write = database.prepare('UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ?');
@@ -110,7 +113,12 @@ export class Projection implements Disposable {
       const pieces = edits.flatMap((edit, i) => [json.subarray(edits[i - 1]?.end ?? 0, edit.start), Buffer.from(edit.put)]);
       if (edits.length > 0) write.run(Buffer.concat([...pieces, json.subarray(edits.at(-1)!.end)]), rowid);
     }
-    database.exec('PRAGMA incremental_vacuum; PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)');
+    database.pragma('busy_timeout = 1000');
+    // Only a full vacuum also clears the scraps that Codex left inside pages. It holds up Codex, and needs room for two copies.
+    const bytes = Number(database.pragma('page_count', { simple: true })) * Number(database.pragma('page_size', { simple: true }));
+    const isQuick = bytes <= LARGEST_VACUUM && freeBytes(path.dirname(database.name)) > 8 * bytes;
+    attempt(() => database.exec(isQuick ? 'VACUUM' : 'PRAGMA incremental_vacuum'));
+    database.pragma('wal_checkpoint(TRUNCATE)');
   }
 
   [Symbol.dispose](): void {

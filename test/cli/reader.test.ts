@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import * as fc from 'fast-check';
+import { fingerprintOf } from '../../src/jsonl/fingerprint.ts';
+import { readSource } from '../../src/jsonl/read.ts';
+
+// FUZZ_RUNS=200000 FUZZ_SEED=7 npx mocha test/cli/reader.test.ts --timeout 0 makes a long run of it.
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 1500) };
+
+const everything = (leaf) => {
+  const shape = { always: true, ...leaf };
+  return Object.assign(shape, { items: shape, otherKeys: shape });
+};
+
+/** What the reader makes of bytes that arrive in pieces of these sizes, the last size repeating. */
+async function read(bytes, shape, sizes, describe) {
+  let [position, turn] = [0, 0];
+  const source = {
+    read(target) {
+      const count = bytes.copy(target, 0, position, position + Math.min(target.length, sizes[Math.min(turn++, sizes.length - 1)]));
+      position += count;
+      return count;
+    },
+    skip() {},
+  };
+  const lines = [];
+  await readSource(source, shape, ({ record, start, end }) => void lines.push([start, end, record && describe(record)]));
+  return lines;
+}
+
+/** The JSON value that an outline of everything stands for, from its spans alone. */
+function rebuild(value, bytes) {
+  if (value.kind === 'array') return value.children.map((child) => rebuild(child, bytes));
+  if (value.kind === 'object') return Object.fromEntries(value.children.map((child) => [child.key, rebuild(child, bytes)]));
+  return JSON.parse(bytes.toString('utf8', value.start, value.end));
+}
+
+function parseLines(bytes) {
+  const lines = [];
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = bytes.indexOf(10, start) + 1 || bytes.length;
+    const text = bytes.toString('utf8', start, end).replace(start === 0 ? /^\ufeff/ : '', '');
+    if (/^[ \t\r\n]*$/.test(text)) continue;
+    try {
+      lines.push([start, end, /^[ \t\r]*\{/.test(text) ? JSON.parse(text) : undefined]);
+    } catch {
+      lines.push([start, end, undefined]);
+    }
+  }
+  return lines;
+}
+
+const longText = fc.tuple(fc.constantFrom('A', 'é', '\n', '"', '\\', '😀', '\u0001', 'ab/'), fc.integer({ min: 900, max: 3000 })).map(([unit, times]) => unit.repeat(times));
+const record = fc.dictionary(fc.string({ unit: 'binary', maxLength: 6 }), fc.oneof({ arbitrary: fc.jsonValue({ maxDepth: 3, stringUnit: 'binary' }), weight: 3 }, longText), { maxKeys: 4 });
+const spelled = fc.tuple(record, fc.constantFrom(0, 1)).map(([value, indent]) => JSON.stringify(value, null, indent).replaceAll('\n', indent ? '\t' : ''));
+const damage = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...'"\\{}[],:-.eE+0u \r\n\0\t', 'tru', '\\u12', '1e', '01', '\xff', '\xef\xbb\xbf')), { maxLength: 3 });
+const file = fc.tuple(fc.array(spelled, { minLength: 1, maxLength: 4 }), fc.constantFrom('\n', '\r\n', '\n\n'), damage).map(([lines, ending, edits]) =>
+  edits.reduce(
+    (bytes, [at, removed, text]) => Buffer.concat([bytes.subarray(0, at % (bytes.length + 1)), Buffer.from(text, 'latin1'), bytes.subarray((at % (bytes.length + 1)) + removed)]),
+    Buffer.from(lines.join(ending)),
+  ),
+);
+
+describe('The JSONL reader', () => {
+  it('agrees with JSON.parse on whole and damaged lines, in chunks of any size', () =>
+    fc.assert(
+      fc.asyncProperty(file, fc.array(fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 1, max: 9000 })), { minLength: 1 }), fc.constantFrom('label', 'text', 'media'), async (bytes, sizes, take) => {
+        const lines = await read(bytes, everything({ take }), sizes, (value) => rebuild(value, bytes));
+        const expected = parseLines(bytes);
+        // A key of over 1 KB is checked but not reported, and only damage makes one here.
+        const comparable = (all) => all.map(([start, end, value], i) => [start, end, value && Object.keys(expected[i]?.[2] ?? {}).some((key) => key.length > 150) ? 'long key' : value]);
+        assert.deepEqual(comparable(lines), comparable(expected));
+      }),
+      RUNS,
+    ));
+
+  it('finds the same with a chunk boundary at every position', async () => {
+    const data = 'QUJD/+'.repeat(700);
+    const text = 'é"\\\n😀\u0001'.repeat(300);
+    const line = JSON.stringify({ n: [-1.5e21, true, null], url: `data:image/png;base64,${data}`, escaped: data, text, part: { text } });
+    const bytes = Buffer.from(`\ufeff${line.replace(`"${data}"`, (bare) => bare.replaceAll('/', '\\/').replaceAll('+', '\\u002B'))}\r\n{"cut":"${data}\n{}`);
+    const shape = { keys: { n: { items: { take: 'label' } }, url: { take: 'media' }, escaped: { take: 'media' }, text: { take: 'text' }, part: { fingerprint: true, source: [] } } };
+    const facts = (value) => [value.key, value.start, value.end, value.text, value.fingerprint, value.payload, value.source, value.children.map(facts)];
+    const whole = await read(bytes, shape, [1e6], facts);
+    const [, url, escaped, , part] = whole[0][2].at(-1);
+    assert.deepEqual([url[5].fingerprint, escaped[5].fingerprint, escaped[5].characters], [...Array(2).fill(fingerprintOf(Buffer.from(data))), data.length]);
+    assert.deepEqual([part[6], whole.map(([, , value]) => Boolean(value))], [JSON.stringify({ text }), [true, false, true]]);
+    for (let at = 1; at < bytes.length; at++) assert.deepEqual(await read(bytes, shape, [at, 1e6], facts), whole, `at ${at}`);
+  });
+});

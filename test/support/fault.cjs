@@ -1,0 +1,32 @@
+// Loaded into the CLI with --require, to strike at one of its changes to the disk.
+// FAULT is { at, kind } to count all changes, or { on, match, after, script } to run a script at a named one.
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+
+const { at, kind, on, match, after, script } = JSON.parse(process.env.FAULT);
+const CHANGES = ['writeSync', 'fsyncSync', 'fsync', 'renameSync', 'linkSync', 'unlinkSync', 'futimesSync'];
+const { writeSync } = fs;
+let count = 0;
+let hasRun = false;
+
+function strike() {
+  writeSync(2, 'FAULT STRUCK\n');
+  if (kind === 'kill') process.kill(process.pid, 'SIGKILL');
+  if (kind === 'cancel') return void process.kill(process.pid, 'SIGINT');
+  throw Object.assign(new Error(`${kind}: injected`), { code: kind });
+}
+
+for (const name of CHANGES) {
+  const real = fs[name];
+  fs[name] = (...args) => {
+    if (args[0] === 1 || args[0] === 2) return real(...args);
+    if (++count === at) strike();
+    const isChosen = !hasRun && name === on && new RegExp(match).test(String(args[0]));
+    hasRun ||= isChosen;
+    const runScript = () => isChosen && execFileSync(process.execPath, ['-e', script], { stdio: 'ignore' });
+    if (!after) runScript();
+    const result = real(...args);
+    if (after) runScript();
+    return result;
+  };
+}
