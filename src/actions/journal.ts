@@ -33,7 +33,7 @@ export interface JournalEntry {
 
 const folderOf = (host: Host): string => path.join(ownFolders(host).state, 'journal');
 
-export const journalFiles = (host: Host): string[] => entriesOf(folderOf(host)).filter((file) => file.endsWith('.json'));
+export const journalFiles = (host: Host): string[] => entriesOf(folderOf(host)).filter((file) => /\.json(\.\d+\.tmp)?$/.test(file));
 
 /** A synced record of a rewrite that is under way. */
 export class Journal {

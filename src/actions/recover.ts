@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { getOrAdd } from '../model/collections.ts';
 import { reasonOf } from '../model/refusal.ts';
 import { FileCache } from '../scanner/cache.ts';
 import type { Host } from '../system/host.ts';
@@ -7,7 +8,6 @@ import { resumeTransaction } from './codex/transaction.ts';
 import { Journal, journalFiles } from './journal.ts';
 import { clearUp } from './rewrite/swap.ts';
 import { tryTurn } from './turn.ts';
-import { getOrAdd } from '../model/collections.ts';
 
 /** Clears up or finishes the rewrites that were interrupted. The caller must have the turn. */
 export async function recover(host: Host, notes: Set<string>): Promise<void> {
@@ -16,6 +16,7 @@ export async function recover(host: Host, notes: Set<string>): Promise<void> {
   for (const file of journalFiles(host).sort().reverse()) {
     let subject = file;
     try {
+      if (file.endsWith('.tmp')) fs.rmSync(file, { force: true }); // It never became a journal, so nothing rests on it.
       if (!fs.existsSync(file)) continue;
       const journal = Journal.load(file);
       const { codex } = journal.entry;

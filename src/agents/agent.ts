@@ -59,7 +59,7 @@ export interface Agent {
   /** For each transcript, where other files continue it. */
   forkPoints?(files: StoredFile[], remember: Remember): Promise<(path: string) => ForkPoint[]>;
   /** What goes with a deleted session besides its belongings, though it is not counted with it. */
-  leftovers?(session: Session): string[];
+  leftovers?(session: Session, all: Session[]): string[];
   /** A folder of a session that its forks go on reading, and the ids of the sessions whose folder a transcript names. */
   sharing?: { folderOf(session: Session): string; ownersNamedIn: (transcript: string) => Promise<string[]> };
   useCheck?(root: string, activity: Activity): UseCheck;

@@ -16,7 +16,7 @@ interface Listing {
   inodes: Set<number>;
 }
 
-const TRANSCRIPT = /\.jsonl(\.zst)?( \(deleted\))?$/;
+const TRANSCRIPT = /\.(jsonl|jsonl\.zst|old\.tmp)( \(deleted\))?$/;
 /** libuv's flag for opening a file with no sharing on Windows. */
 const UV_FS_O_EXLOCK = 0x10000000;
 

@@ -30,7 +30,7 @@ export class FileDeletion implements Deletion {
     const [root] = group;
     const spared = await this.sharedFolder(root, this.bench.inventory.sessions, (other) => going.has(other));
     const extras = group
-      .flatMap((session) => [...(session.belongings ?? []), ...(agentOf(session.agent).leftovers?.(session) ?? [])])
+      .flatMap((session) => [...(session.belongings ?? []), ...(agentOf(session.agent).leftovers?.(session, this.bench.inventory.sessions) ?? [])])
       .filter((target, i, all) => all.indexOf(target) === i && fs.existsSync(target))
       .flatMap((target) => allBut(target, spared));
     for (const target of [...extras, ...group.map((session) => session.path)]) checkRemovable(root.store, target);

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { lengthOf, type Span } from '../../jsonl/outline.ts';
@@ -40,7 +40,8 @@ export class Excerpts implements Disposable {
   /** A compressed file cannot be read out of order, so just these stretches are copied to a file that has no name. */
   static async open(transcript: string, compressed: boolean, spans: () => Span[], pace: Pace): Promise<Excerpts> {
     if (!compressed) return new Excerpts(new OpenFile(transcript, 'r'));
-    const name = path.join(path.dirname(transcript), `.agent-storage-${randomBytes(6).toString('hex')}.tmp`);
+    const name = path.join(path.dirname(transcript), '.agent-storage-spool.tmp');
+    fs.rmSync(name, { force: true }); // Left, empty, by a run that died before it could unlink it.
     const excerpts = new Excerpts(new OpenFile(name, 'wx+'), []);
     try {
       fs.unlinkSync(name);
@@ -48,6 +49,7 @@ export class Excerpts implements Disposable {
       return excerpts;
     } catch (error) {
       excerpts[Symbol.dispose]();
+      fs.rmSync(name, { force: true });
       throw error;
     }
   }

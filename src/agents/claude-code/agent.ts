@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { Session } from '../../model/inventory.ts';
 import { isRecent } from '../../system/activity.ts';
 import { bothFolders, cacheFolders, folderOf, type Host, onEverySystem } from '../../system/host.ts';
 import { expandHome } from '../../system/settings.ts';
@@ -9,8 +10,11 @@ import { claudeRules } from './rules.ts';
 import { listClaudeSessions } from './sessions.ts';
 import { toolResults } from './sharing.ts';
 
+/** Each holds a folder per conversation, named by its id. */
+const BY_ID = ['file-history', 'session-env', 'tasks', 'image-cache', 'uploads'];
+
 const PLACES: Place[] = [
-  { at: '{projects,file-history,session-env,tasks,image-cache,uploads,todos}', category: 'sessions', listed: true },
+  { at: `{projects,todos,${BY_ID.join()}}`, category: 'sessions', listed: true },
   kept('projects/*/{memory,sessions-index.json}'),
   kept('{agent-memory,plans,CLAUDE.md,settings*.json,skills,agents,commands,rules,plugins,feedback*,.credentials.json,.claude.json*,backups}'),
   kept('{history.jsonl,paste-cache,stats-cache.json,sessions,jobs,daemon,ide,teams,rm-guard,.last-cleanup}'),
@@ -28,6 +32,12 @@ function tempSites({ env, temp: systemTemp }: Host): Site[] {
   return folder && process.getuid ? sitesAt([path.join(folder, `claude-${process.getuid()}`)], TEMP_PLACES) : [];
 }
 
+function leftovers({ store, id, path: transcript, parentId }: Session, all: Session[]): string[] {
+  if (parentId !== null) return [transcript.replace(/\.jsonl$/, '.meta.json')];
+  const isOnlyOwner = /^[0-9a-f-]{36}$/.test(id) && !all.some((other) => other.id === id && other.store === store && other.path !== transcript);
+  return isOnlyOwner ? [path.join(store, 'debug', `${id}.txt`), ...BY_ID.map((folder) => path.join(store, folder, id))] : [];
+}
+
 export const claudeCode: Agent = {
   id: 'claude-code',
   sites: (host, settings) => [
@@ -42,8 +52,7 @@ export const claudeCode: Agent = {
   listSessions: listClaudeSessions,
   rules: claudeRules,
   sharing: toolResults,
-  leftovers: ({ store, id, path: transcript, parentId }) =>
-    parentId === null && /^[0-9a-f-]{36}$/.test(id) ? [path.join(store, 'debug', `${id}.txt`), path.join(store, 'session-env', id)] : [transcript.replace(/\.jsonl$/, '.meta.json')],
+  leftovers,
   useCheck,
   // Its logs and temp files lie in other stores than the one that tells who runs.
   isRunning: (_store, _activity, stores) =>
