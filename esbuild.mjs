@@ -39,10 +39,11 @@ fs.rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
     ...forNode,
-    entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts' },
+    entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts', worker: 'src/engine/live/worker.ts', extension: 'src/extension.ts' },
     plugins: [separateMcp],
   }),
   build({ ...forNode, entryPoints: { cli: 'src/cli/launch.ts' }, target: 'node12', banner: { js: '#!/usr/bin/env node' } }),
+  build({ entryPoints: ['webview/dashboard.ts'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning' }),
 ]);
 
 // Every system's binaries go into the one package, beside dist/, where better-sqlite3 looks for its own.

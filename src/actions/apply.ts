@@ -24,8 +24,10 @@ export async function applyDraft(host: Host, drafts: Draft[], jobs: Job[], task:
     const shared = { notes, keep, rewritten: new Set<string>(), inventory: once(() => scanStores(host, { signal })) };
     const total = sum(jobs, (job) => job.effort + 1);
     let passed = 0;
-    // Small jobs first: what they free makes room for the large ones.
-    for (const job of jobs.toSorted((a, b) => a.room - b.room)) {
+    const rewrittenTwice = new Set(jobs.filter((job) => job.item.action !== 'compress').map((job) => job.item.path));
+    // Small jobs first: what they free makes room for the large ones. Compress renames a file, so other jobs on it come before.
+    const isLast = (job: Job): number => Number(job.item.action === 'compress' && rewrittenTwice.has(job.item.path));
+    for (const job of jobs.toSorted((a, b) => isLast(a) - isLast(b) || a.room - b.room)) {
       const { action, path, title, session, store } = job.item;
       const subject = { action, path, title, session, store };
       let bytes = 0;

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import { type Analysis, DEFAULT_TRIM, TRIM_CHOICES, type TrimOptions } from '../model/analysis.ts';
 import { getOrAdd, reachable, sum } from '../model/collections.ts';
-import { Family } from '../model/family.ts';
 import { count, formatBytes, shorten } from '../model/format.ts';
-import { AGENT_NAMES, type Session } from '../model/inventory.ts';
+import { AGENT_NAMES, type AgentId, type Session } from '../model/inventory.ts';
 import { ACTION_NAMES, type RewriteAction, SESSION_ACTIONS, type SessionAction } from '../model/plan.ts';
 import { hardLinked, reasonOf, Refusal } from '../model/refusal.ts';
 import { useCheck } from '../scanner/use.ts';
@@ -34,6 +33,8 @@ const NOTHING: Record<RewriteAction, string> = {
   trim: 'It has nothing large enough to trim.',
   'remove-media': 'It has no media.',
 };
+
+export const notesFor = (action: RewriteAction, agent: AgentId): string[] => [NOTES[action], ...(action === 'optimize' && agent === 'codex' ? [CODEX_LIMIT] : [])];
 
 export function checkSupported(action: SessionAction, session: Session): void {
   if (!SESSION_ACTIONS[session.agent]?.includes(action)) throw new Refusal('unsupported', `${ACTION_NAMES[action]} is not available for ${AGENT_NAMES[session.agent]}.`);
@@ -91,8 +92,7 @@ class RewritePlanner {
           for (const fork of forks) await this.settle(fork, run);
         },
       });
-      draft.notes.add(NOTES[action]);
-      if (action === 'optimize' && session.agent === 'codex') draft.notes.add(CODEX_LIMIT);
+      for (const note of notesFor(action, session.agent)) draft.notes.add(note);
       return true;
     } catch (error) {
       draft.decline(subject, error, bytes);
@@ -172,15 +172,7 @@ class RewritePlanner {
   }
 }
 
-/** Claude Code and Gemini CLI keep a subagent's transcript as a part of its session. */
-function withSubagentFiles({ inventory }: Bench, sessions: Session[]): Session[] {
-  if (sessions.every((session) => session.agent === 'codex')) return sessions;
-  const family = new Family(inventory.sessions);
-  return [...new Set(sessions.flatMap((session) => (session.agent === 'codex' ? [session] : family.withDescendants(session))))];
-}
-
-export async function planRewrite(bench: Bench, draft: Draft, action: RewriteAction, chosen: Session[], trim = DEFAULT_TRIM): Promise<void> {
-  const sessions = withSubagentFiles(bench, chosen);
+export async function planRewrite(bench: Bench, draft: Draft, action: RewriteAction, sessions: Session[], trim = DEFAULT_TRIM): Promise<void> {
   const analyses = await bench.analyze(sessions.filter((session) => SESSION_ACTIONS[session.agent]?.includes(action)), trim);
   const planner = new RewritePlanner(bench, draft, action, trim);
   const planned: Analysis[] = [];

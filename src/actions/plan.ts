@@ -1,4 +1,5 @@
-import type { Session } from '../model/inventory.ts';
+import { Family } from '../model/family.ts';
+import type { Inventory, Session } from '../model/inventory.ts';
 import type { ActionRequest, SessionRequest } from '../model/plan.ts';
 import { readSettings } from '../system/settings.ts';
 import type { Bench, Draft } from './job.ts';
@@ -15,6 +16,13 @@ function sessionsOf({ inventory }: Bench, draft: Draft, { action, sessions }: Se
   return [...new Set(sessions)].flatMap((key) => byKey.get(key) ?? []);
 }
 
+/** Claude Code and Gemini CLI keep a subagent's transcript as a part of its session. */
+export function withSubagentFiles(inventory: Inventory, sessions: Session[]): Session[] {
+  if (sessions.every((session) => session.agent === 'codex')) return sessions;
+  const family = new Family(inventory.sessions);
+  return [...new Set(sessions.flatMap((session) => (session.agent === 'codex' ? [session] : family.withDescendants(session))))];
+}
+
 /** Adds to a draft what a request would do. Changes nothing. */
 export async function planRequest(bench: Bench, draft: Draft, request: ActionRequest): Promise<void> {
   // Throws for a damaged file, since no removal runs on guessed values.
@@ -22,5 +30,6 @@ export async function planRequest(bench: Bench, draft: Draft, request: ActionReq
   if (request.action === 'clean') return planClean(bench, draft, request);
   if (request.action === 'reclaim') return planReclaim(bench, draft, request);
   const sessions = sessionsOf(bench, draft, request);
-  return request.action === 'delete' ? planDelete(bench, draft, sessions) : planRewrite(bench, draft, request.action, sessions, request.trim);
+  if (request.action === 'delete') return planDelete(bench, draft, sessions);
+  return planRewrite(bench, draft, request.action, request.alone ? sessions : withSubagentFiles(bench.inventory, sessions), request.trim);
 }

@@ -12,10 +12,10 @@ import { type ActionRequest, SESSION_ACTIONS, type SessionAction } from '../mode
 import { UsageError } from '../model/refusal.ts';
 import { attempt } from '../system/files.ts';
 import { changeSettings, Days, readSettings } from '../system/settings.ts';
-import { offersText, planText, reportText } from './action-output.ts';
+import { offersText, planText, reportText } from '../text/action-text.ts';
 import { Context } from './context.ts';
 import { agentOption, isBulk, parseSize, select, type Selection, withSelection } from './selection.ts';
-import { lines, paragraphs } from './table.ts';
+import { lines, paragraphs } from '../text/table.ts';
 
 interface Confirmation {
   dryRun?: boolean;

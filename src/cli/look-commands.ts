@@ -3,11 +3,10 @@ import { readHistory } from '../engine/history.ts';
 import { mediaPools } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import { bytesByOrigin, type Session } from '../model/inventory.ts';
-import { ACTION_NAMES } from '../model/plan.ts';
+import { historyText } from '../text/history-text.ts';
 import { Context } from './context.ts';
 import { type Analysed, analysisText, listText, MEDIA_SHOWN, scanText } from './look-output.ts';
 import { select, type Selection, withSelection } from './selection.ts';
-import { table } from './table.ts';
 
 async function scan(_options: object, command: Command): Promise<void> {
   const context = new Context(command);
@@ -49,11 +48,7 @@ async function analyze(names: string[], selection: Selection, command: Command):
 function history(_options: object, command: Command): void {
   const context = new Context(command);
   const runs = readHistory(context.host);
-  const rows = runs.map(({ time, by, actions, summary }) => [new Date(time).toLocaleString('sv'), by, actions.map((action) => ACTION_NAMES[action]).join(', '), summary]);
-  context.print(
-    () => ({ runs }),
-    () => (runs.length > 0 ? table(['WHEN', 'BY', 'ACTION', 'RESULT'], rows) : 'No action has run yet.'),
-  );
+  context.print(() => ({ runs }), () => historyText(runs));
 }
 
 export function addLookCommands(program: Command): void {

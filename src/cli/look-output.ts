@@ -1,9 +1,9 @@
-import { type Analysis, type Pools, TRIM_CHOICES, type TrimChoice } from '../model/analysis.ts';
+import { type Analysis, type Pools, repeatedBytes, TRIM_CHOICES, type TrimChoice, trimSaving } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import { count, formatBytes, formatDate, percent, plain, shorten } from '../model/format.ts';
 import { AGENT_NAMES, bytesByOrigin, CATEGORY_NAMES, type Category, type Inventory, type Session, type Store } from '../model/inventory.ts';
 import { SESSION_ACTIONS } from '../model/plan.ts';
-import { lines, paragraphs, table } from './table.ts';
+import { lines, paragraphs, table } from '../text/table.ts';
 
 export const MEDIA_SHOWN = 5;
 
@@ -64,11 +64,9 @@ export interface Analysed {
   analysis: Analysis;
 }
 
-const trimSaving = ({ savings }: Analysis): number => sum(Object.values(savings.trim), (bytes) => bytes);
-
 function savingRows({ session, analysis }: Analysed): string[][] {
   const { savings } = analysis;
-  const choices = (Object.entries(savings.trim) as [TrimChoice, number][]).map(([choice, bytes]) => [formatBytes(bytes), `Trim: ${TRIM_CHOICES[choice].toLowerCase()}`]);
+  const choices = (Object.entries(savings.trim) as [TrimChoice, number][]).map(([choice, bytes]) => [formatBytes(bytes), `Trim: ${TRIM_CHOICES[choice]}`]);
   const compress = SESSION_ACTIONS[session.agent]?.includes('compress') ? [[`about ${formatBytes(savings.compress)}`, 'Compress']] : [];
   return [[formatBytes(savings.optimize), 'Optimize'], ...compress, [formatBytes(savings.removeMedia), 'Remove media'], ...choices];
 }
@@ -93,8 +91,8 @@ function detailText({ session, analysis }: Analysed): string {
 function overviewText(analysed: Analysed[]): string {
   const amount = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : '-');
   const figures = ({ session, analysis }: Analysed): number[] => {
-    const { mediaBytes, duplicateMediaBytes, savings } = analysis;
-    return [session.bytes, mediaBytes, duplicateMediaBytes, savings.optimize, session.agent === 'codex' ? savings.compress : 0, trimSaving(analysis)];
+    const { mediaBytes, savings } = analysis;
+    return [session.bytes, mediaBytes, repeatedBytes(analysis), savings.optimize, session.agent === 'codex' ? savings.compress : 0, trimSaving(analysis)];
   };
   const rows = analysed.map((one) => {
     const damage = one.analysis.damagedLines > 0 ? count(one.analysis.damagedLines, 'damaged line') : undefined;

@@ -64,6 +64,11 @@ export class Engine {
     return draft.toPlan(this.lastPlanId);
   }
 
+  /** A plan that is not applied yet. */
+  openPlan(id: number): Plan | undefined {
+    return this.drafts.get(id)?.draft.toPlan(id);
+  }
+
   /** A plan runs only once. */
   async apply(confirmed: Confirmed[], by: HistoryEntry['by'], task: Task = {}): Promise<Report> {
     const plans = confirmed.map(({ plan, without }) => {

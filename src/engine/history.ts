@@ -1,32 +1,13 @@
-import path from 'node:path';
 import { DAY } from '../model/collections.ts';
 import { formatDate } from '../model/format.ts';
 import type { HistoryEntry, Report } from '../model/plan.ts';
-import { reportHeadline } from '../model/wording.ts';
-import { attempt, readJson, replaceFile } from '../system/files.ts';
-import { type Host, ownFolders } from '../system/host.ts';
+import { reportHeadline } from '../text/wording.ts';
+import type { Host } from '../system/host.ts';
+import { StateList } from './state-list.ts';
 
 const MOST_RUNS = 1000;
 const MOST_PATHS = 20;
 const MOST_DAYS = 400;
-
-/** A short list in our state folder. Losing it loses no data, so no error in it stops anything. */
-class StateList<T> {
-  private readonly file: string;
-
-  constructor(host: Host, name: string) {
-    this.file = path.join(ownFolders(host).state, `${name}.json`);
-  }
-
-  read(): T[] {
-    const stored = attempt(() => readJson(this.file));
-    return Array.isArray(stored) ? (stored.filter((entry) => typeof entry?.time === 'number') as T[]) : [];
-  }
-
-  write(entries: T[]): void {
-    attempt(() => replaceFile(this.file, JSON.stringify(entries), { sync: false }));
-  }
-}
 
 /** Newest first. */
 export const readHistory = (host: Host): HistoryEntry[] => new StateList<HistoryEntry>(host, 'history').read();

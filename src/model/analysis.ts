@@ -74,6 +74,10 @@ export interface Analysis {
   problem?: string;
 }
 
+export const repeatedBytes = (analysis: Analysis): number => analysis.duplicateMediaBytes + analysis.repeatedTextBytes;
+
+export const trimSaving = ({ savings }: Analysis): number => Object.values(savings.trim).reduce((total, bytes) => total + bytes, 0);
+
 /** Every stored media byte is in exactly one pool. */
 export interface Pools {
   withinSessions: number;
@@ -93,3 +97,8 @@ export function mediaPools(analyses: Iterable<Analysis>): Pools {
   }
   return pools;
 }
+
+const EXTENSIONS = /^(?:image|audio|video)\/(png|jpeg|gif|webp|bmp|avif|svg|wav|mpeg|ogg|mp4|webm)\b/;
+
+/** Only these, since the type comes from the conversation and the name decides what opens the file. */
+export const extensionFor = (mime: string): string => EXTENSIONS.exec(mime.toLowerCase())?.[1].replace('mpeg', 'mp3') ?? 'bin';

@@ -107,6 +107,8 @@ export interface Store {
   files: number;
   /** When anything in it last changed. */
   modified: number;
+  /** When a file in it was last written, which our own rewrites do not move. */
+  written: number;
   categories: Partial<Record<Category, number>>;
   cleanables: Cleanable[];
   facts: StoreFact[];

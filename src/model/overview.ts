@@ -1,5 +1,5 @@
-import type { Analysis, Pools, Savings } from './analysis.ts';
-import type { AgentId, Category, Origin, Session } from './inventory.ts';
+import type { Pools } from './analysis.ts';
+import type { AgentId, Category, Origin } from './inventory.ts';
 
 export const OUTCOME_NAMES = { lossless: 'Free with no loss', clean: 'Clean', choice: 'Your choice', protected: 'Protected' } as const;
 /** What can be done about some bytes. */
@@ -14,34 +14,6 @@ export interface Flow {
 }
 
 export const AGE_NAMES = ['Today', 'This week', 'This month', '1 to 3 months', 'Older'] as const;
-
-export interface Figures {
-  savings: Omit<Savings, 'trim'> & { trim: number };
-  mediaCount: number;
-  uniqueMediaCount: number;
-  duplicateMediaBytes: number;
-  /** How many distinct pictures are stored more than once. */
-  repeatedMedia: number;
-  damagedLines: number;
-  optimized: boolean;
-  readsReferences: boolean;
-  /** The method that we would choose to shrink it with no loss. */
-  lossless?: 'optimize' | 'compress';
-}
-
-/** What the editor knows of a session. */
-export interface SessionRow extends Omit<Session, 'transcripts' | 'belongings' | 'signalsUse'> {
-  inUse: boolean;
-  analysable: boolean;
-  figures?: Figures;
-}
-
-export interface SessionDetail {
-  row: SessionRow;
-  analysis?: Analysis;
-  subagents: SessionRow[];
-  forks: SessionRow[];
-}
 
 export interface Composition extends Pools {
   text: number;
@@ -67,6 +39,9 @@ export interface Named {
   bytes: number;
 }
 
+/** Narrows the figures about sessions to a part of the flow. */
+export type Focus = Partial<Omit<Flow, 'bytes'>>;
+
 /** The figures that the tree, the status bar and the dashboard all show. */
 export interface Overview {
   bytes: number;
@@ -78,12 +53,17 @@ export interface Overview {
   composition: Composition;
   projects: Named[];
   ages: Named[];
-  totals: { day: string; bytes: number }[];
+  totals: { time: number; bytes: number }[];
   /** Over the last day or few, if we have seen them. */
   growthPerDay: number | undefined;
   /** Missing while Reclaim covers no store. */
   retention?: Retention;
   automaticCare: boolean | undefined;
+  isScanning: boolean;
+  isAnalysing: boolean;
+  /** Sessions of which a fork or revert reads references, and which Undo would put right. */
+  exposed: string[];
+  problems: string[];
 }
 
 export const GROUPS = {

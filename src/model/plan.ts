@@ -29,6 +29,8 @@ export interface SessionRequest {
   /** Session keys. */
   sessions: string[];
   trim?: TrimOptions;
+  /** Without the subagent files that are otherwise a part of each. */
+  alone?: boolean;
 }
 
 export interface CleanRequest {

@@ -61,14 +61,14 @@ function toSession(found: FoundSession, agent: Agent, root: string, kept: Set<st
 
 async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker): Promise<{ store: Store; found: FoundSession[] }> {
   const { root, generatedIn } = site;
-  const { tallies, listed, files, problems } = await walker.walk(site);
+  const { tallies, listed, files, written, problems } = await walker.walk(site);
   const cache = new FileCache(host, 'facts', root);
   const listing: Listing = { host, root, files: listed, remember: cache.remember, problems, facts: [] };
   const found = await agent.listSessions?.(listing).catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
   cache.save(() => listed);
   const bytes = sum(tallies, (tally) => tally.bytes);
   const modified = tallies.reduce((latest, tally) => Math.max(latest, tally.modified), 0);
-  const store = { agent: agent.id, root, bytes, files, modified, ...sortTallies(root, tallies), facts: listing.facts, problems, generatedIn };
+  const store = { agent: agent.id, root, bytes, files, modified, written, ...sortTallies(root, tallies), facts: listing.facts, problems, generatedIn };
   return { store, found: found ?? [] };
 }
 

@@ -21,6 +21,7 @@ export interface Walked {
   tallies: Tally[];
   listed: StoredFile[];
   files: number;
+  written: number;
   problems: Problem[];
 }
 
@@ -47,7 +48,7 @@ export class Walker {
   }
 
   async walk({ root, places, onlyPlaces }: Site): Promise<Walked> {
-    const walked: Walked = { tallies: [], listed: [], files: 0, problems: [] };
+    const walked: Walked = { tallies: [], listed: [], files: 0, written: 0, problems: [] };
     const top = onlyPlaces ? undefined : this.tally(walked, root, places.find(({ at }) => at === '') ?? OTHER);
     const stats = attempt(() => fs.statSync(root));
     if (top && stats) Object.assign(top, { bytes: allocated(stats), modified: stats.mtimeMs });
@@ -81,7 +82,10 @@ export class Walker {
       tally.bytes += isNew ? allocated(stats) : 0;
       tally.modified = Math.max(tally.modified, stats.mtimeMs);
       tally.isUncertain ||= place !== undefined && stats.isSymbolicLink();
-      if (!isFolder) walked.files++;
+      if (!isFolder) {
+        walked.files++;
+        walked.written = Math.max(walked.written, stats.mtimeMs);
+      }
       if (tally.place.listed && stats.isFile()) walked.listed.push(Object.assign(storedFile(entry, stats), isNew ? undefined : { bytes: 0 }));
     }
     // What Clean may remove is one thing, whatever is in it.

@@ -4,7 +4,7 @@ import { type BirpcReturn, createBirpc } from 'birpc';
 
 /** Typed calls in both directions over a thread's port. */
 export function connect<Remote extends object, Local extends object>(port: MessagePort | Worker, local: Local): BirpcReturn<Remote, Local> {
-  return createBirpc<Remote, Local>(local, { post: (message) => port.postMessage(message), on: (listen) => port.on('message', listen), timeout: -1 });
+  return createBirpc<Remote, Local>(local, { post: (message) => port.postMessage(message), on: (listen) => port.on('message', listen), timeout: -1, bind: 'functions' });
 }
 
 export interface Thread<Remote extends object> {

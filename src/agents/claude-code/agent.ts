@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { DAY } from '../../model/collections.ts';
 import type { Session } from '../../model/inventory.ts';
 import { isRecent } from '../../system/activity.ts';
 import { bothFolders, cacheFolders, folderOf, type Host, onEverySystem } from '../../system/host.ts';
@@ -54,7 +55,10 @@ export const claudeCode: Agent = {
   sharing: toolResults,
   leftovers,
   useCheck,
-  // Its logs and temp files lie in other stores than the one that tells who runs.
-  isRunning: (_store, _activity, stores) =>
-    stores.some(({ agent, root, modified }) => agent === 'claude-code' && (liveSessionIds(root).size > 0 || isRecent(modified))),
+  // Its logs and temp files lie in other stores than the one that tells who runs. Old versions tell nothing, even when idle.
+  isRunning: (_store, activity, stores) =>
+    stores.some(
+      ({ agent, root, written }) =>
+        agent === 'claude-code' && (liveSessionIds(root).size > 0 || isRecent(written) || (Date.now() - written < DAY && activity.runsProgram('claude'))),
+    ),
 };

@@ -12,8 +12,8 @@ import { type Head, HEAD_KEYS, headOf } from './head.ts';
 import { rolloutName } from './rollout-name.ts';
 import { desktopPins, readThreads, stateDatabase, type ThreadRow } from './threads.ts';
 
-/** The first message comes after some 40 KB of instructions. */
-const OPENING_BYTES = 4 << 20;
+/** The first message comes after about ten records, and may itself be of any size. */
+const OPENING_RECORDS = 100;
 export const NOT_A_ROLLOUT = 'It does not start with a session_meta record, so it is not a Codex rollout that we know.';
 
 const OPENING_SHAPE: Shape = {
@@ -37,16 +37,12 @@ interface Opening {
 
 async function readOpening(file: string): Promise<Opening> {
   const opening: Opening = {};
-  await readLines(
-    file,
-    OPENING_SHAPE,
-    ({ record }) => {
-      if (record && !(opening.head ??= headOf(record))) return false;
-      opening.title = titleFrom(userText(record?.get('payload')));
-      return !opening.title;
-    },
-    { until: OPENING_BYTES },
-  );
+  let lines = 0;
+  await readLines(file, OPENING_SHAPE, ({ record }) => {
+    if (record && !(opening.head ??= headOf(record))) return false;
+    opening.title = titleFrom(userText(record?.get('payload')));
+    return !opening.title && ++lines < OPENING_RECORDS;
+  });
   return opening.head ? opening : { problem: NOT_A_ROLLOUT };
 }
 

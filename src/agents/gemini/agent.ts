@@ -45,5 +45,5 @@ export const gemini: Agent = {
     return activity.runs((process) => isGemini(process) && isHere(process)) ? 'Gemini CLI is running and may have it open. Quit it, then try again.' : undefined;
   },
 
-  isRunning: (store, activity) => isRecent(store.modified) || activity.runs(isGemini),
+  isRunning: (store, activity) => isRecent(store.written) || activity.runs(isGemini),
 };

@@ -1,8 +1,8 @@
-import { sum } from './collections.ts';
-import { count, formatBytes } from './format.ts';
-import { ACTION_NAMES, type LeftAlone, type Plan, type PlanItem, type Report } from './plan.ts';
+import { sum } from '../model/collections.ts';
+import { count, formatBytes } from '../model/format.ts';
+import { ACTION_NAMES, type LeftAlone, type Plan, type PlanItem, type Report } from '../model/plan.ts';
 
-const isEstimate = (items: PlanItem[]): boolean => sum(items, (item) => (item.estimated ? Math.abs(item.bytes) : 0)) > 0.04 * Math.abs(sum(items, (item) => item.bytes));
+export const isEstimate = (items: PlanItem[]): boolean => sum(items, (item) => (item.estimated ? Math.abs(item.bytes) : 0)) > 0.04 * Math.abs(sum(items, (item) => item.bytes));
 
 export const savingText = (items: PlanItem[]): string => `${isEstimate(items) ? 'about ' : ''}${formatBytes(Math.abs(sum(items, (item) => item.bytes)))}`;
 

@@ -1,0 +1,181 @@
+import path from 'node:path';
+import { compressGate } from '../../actions/codex/compress-gate.ts';
+import { coveredHomes } from '../../actions/remove/orphans.ts';
+import { findCodexBinaries } from '../../agents/codex/binaries.ts';
+import { DAY, once, sum } from '../../model/collections.ts';
+import type { Inventory, Session, Store } from '../../model/inventory.ts';
+import type { Focus, Overview, Retention } from '../../model/overview.ts';
+import { reasonOf } from '../../model/refusal.ts';
+import { useCheck } from '../../scanner/use.ts';
+import { attempt, freeBytes } from '../../system/files.ts';
+import { type Settings, settingsFile, settingsOrDefaults } from '../../system/settings.ts';
+import type { Engine } from '../engine.ts';
+import { growthPerDay, readTotals } from '../history.ts';
+import { Catalog, WORTH_SHRINKING } from './catalog.ts';
+import { figuresOf } from './figures.ts';
+import { Watcher } from './watcher.ts';
+
+const IDLE_MS = 7 * DAY;
+const QUIET_MS = 2000;
+/** However busy an agent is, we spend at most this share of the time following it. */
+const DUTY = 0.05;
+const NOTIFY_MS = 400;
+/** Asking whether a file is open has a cost, so only the latest and the largest sessions get that mark. */
+const MARKED = 200;
+
+export const isIdle = (session: Session): boolean => session.archived || Date.now() - session.lastUsed > IDLE_MS;
+
+/** Keeps a catalog current: scans what changed, and analyses what is new, largest first. */
+export class Monitor {
+  catalog = new Catalog({ stores: [], sessions: [], problems: [] });
+  settings: Settings;
+  private readonly engine: Engine;
+  private readonly onChange: () => void;
+  private readonly changedRoots = new Set<string>();
+  private readonly storeWatcher = new Watcher((root) => this.scanSoon(root));
+  private readonly settingsWatcher = new Watcher((_, name) => name === 'settings.json' && void this.refresh());
+  private readonly binaries = once(() => findCodexBinaries(this.engine.host, this.settings));
+  private scans: Promise<unknown> = Promise.resolve();
+  private analysis: { stop: AbortController; ended: Promise<void> } | undefined;
+  private scanTimer: NodeJS.Timeout | undefined;
+  private notifyTimer: NodeJS.Timeout | undefined;
+  private lastCost = 0;
+  private isScanning = true;
+  private pauses = 0;
+  private retention: Retention | undefined;
+  private problems: string[] = [];
+
+  constructor(engine: Engine, onChange: () => void) {
+    this.engine = engine;
+    this.onChange = onChange;
+    this.settings = settingsOrDefaults(engine.host).settings;
+  }
+
+  overview(focus: Focus = {}): Overview {
+    const figures = figuresOf(this.catalog, focus);
+    const totals = readTotals(this.engine.host);
+    const { isScanning, retention, problems } = this;
+    return {
+      ...figures,
+      totals,
+      growthPerDay: isScanning ? undefined : growthPerDay(totals, figures.bytes),
+      automaticCare: this.settings.automaticCare,
+      isAnalysing: figures.composition.analysed < figures.composition.analysable,
+      isScanning,
+      retention,
+      problems,
+    };
+  }
+
+  /** Scans these stores and those that changed, or all of them. Analysis follows by itself. */
+  refresh(roots?: string[]): Promise<void> {
+    const scanned = this.scans.then(() => this.scan(roots)).catch((error) => void (this.problems = [reasonOf(error)]));
+    this.scans = scanned;
+    return scanned.finally(() => this.onChange());
+  }
+
+  /** Runs work that analysis and the watcher must not compete with. */
+  async whilePaused<T>(work: () => Promise<T>): Promise<T> {
+    this.pauses++;
+    try {
+      this.analysis?.stop.abort();
+      await this.analysis?.ended;
+      return await work();
+    } finally {
+      this.pauses--;
+      await this.refresh();
+    }
+  }
+
+  markUse(): void {
+    const { sessions } = this.catalog.inventory;
+    const whyInUse = useCheck();
+    const latest = sessions.filter((session) => !isIdle(session)).sort((a, b) => b.lastUsed - a.lastUsed);
+    this.catalog.inUse = new Set([...latest.slice(0, MARKED), ...sessions.slice(0, MARKED)].filter(whyInUse).map(({ key }) => key));
+  }
+
+  private scanSoon(root: string): void {
+    this.changedRoots.add(root);
+    this.scanTimer ??= setTimeout(() => {
+      this.scanTimer = undefined;
+      if (this.pauses === 0 && this.changedRoots.size > 0) void this.refresh([]);
+    }, Math.max(QUIET_MS, this.lastCost / DUTY));
+  }
+
+  private notifySoon(): void {
+    this.notifyTimer ??= setTimeout(() => {
+      this.notifyTimer = undefined;
+      this.onChange();
+    }, NOTIFY_MS);
+  }
+
+  private async scan(roots: string[] | undefined): Promise<void> {
+    const started = performance.now();
+    const { engine } = this;
+    const stale = new Set([...(roots ?? []), ...this.changedRoots]);
+    this.changedRoots.clear();
+    const unfinished = this.pauses === 0 ? await engine.recover() : [];
+    this.settings = settingsOrDefaults(engine.host).settings;
+    const earlier = roots && !this.isScanning ? { inventory: engine.inventory, isCurrent: ({ root }: Store): boolean => !stale.has(root) } : undefined;
+    const inventory = await engine.scan({ earlier, onStore: (store, sessions) => this.showEarly(store, sessions) });
+    this.catalog = new Catalog(inventory, this.catalog);
+    this.catalog.freeDisk = attempt(() => freeBytes(inventory.stores[0]?.root ?? engine.host.home));
+    this.problems = [...unfinished, ...inventory.problems.map((problem) => problem.reason)];
+    this.retention = this.retentionOf(inventory);
+    this.isScanning = false;
+    this.markUse();
+    this.storeWatcher.watchStores(inventory);
+    this.settingsWatcher.watch(new Map([[path.dirname(settingsFile(engine.host)), 'settings']]));
+    this.lastCost = performance.now() - started;
+    if (this.pauses === 0) this.startAnalysis();
+  }
+
+  /** The first scan fills the views store by store. */
+  private showEarly(store: Store, found: Session[]): void {
+    if (!this.isScanning) return;
+    const { stores, sessions } = this.catalog.inventory;
+    this.catalog = new Catalog({ stores: [...stores, store], sessions: sessions.concat(found), problems: [] });
+    this.notifySoon();
+  }
+
+  private retentionOf(inventory: Inventory): Retention | undefined {
+    const { homes } = coveredHomes(this.engine.host, this.settings, inventory);
+    const orphans = homes.filter((home) => home.orphan);
+    const [bytes, orphanBytes] = [homes, orphans].map((some) => sum(some, ({ store }) => store.bytes));
+    const { codexDataRetentionDays: days, confirmedRetentionDays } = this.settings;
+    return homes.length > 0 ? { days, isUnconfirmed: confirmedRetentionDays !== undefined, bytes, folders: homes.length, orphans: orphans.length, orphanBytes } : undefined;
+  }
+
+  /** One that is under way runs to its end, or an agent that keeps writing would keep a large file from ever being read through. */
+  private startAnalysis(): void {
+    if (this.analysis) return;
+    const stop = new AbortController();
+    const analyzeUntilCurrent = async (): Promise<void> => {
+      for (let done; done !== this.catalog; await this.analyze(done, stop.signal)) done = this.catalog;
+    };
+    const ended = analyzeUntilCurrent()
+      .catch((error) => void (stop.signal.aborted || this.problems.push(`The analysis stopped: ${reasonOf(error)}`)))
+      .finally(() => {
+        this.analysis = undefined;
+        this.onChange();
+      });
+    this.analysis = { stop, ended };
+  }
+
+  private async analyze({ inventory }: Catalog, signal: AbortSignal): Promise<void> {
+    const mayCompress = compressGate(this.engine.bench(), this.binaries);
+    const compressible = new Set<string>();
+    for (const session of inventory.sessions) {
+      const isCandidate = session.agent === 'codex' && !session.compressed && session.bytes >= WORTH_SHRINKING && isIdle(session);
+      if (isCandidate) await mayCompress(session).then(() => compressible.add(session.key), () => {});
+    }
+    this.catalog.compressible = compressible;
+    await this.engine.analyze(inventory.sessions, {
+      signal,
+      onAnalysis: (session, analysis) => {
+        if (this.catalog.session(session.key)) this.catalog.analyses.set(session.key, analysis);
+        this.notifySoon();
+      },
+    });
+  }
+}

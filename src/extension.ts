@@ -1,0 +1,46 @@
+import * as vscode from 'vscode';
+import { currentHost } from './system/host.ts';
+import { allowSqliteUris } from './system/sqlite-uris.ts';
+import { ActionFlow } from './views/action-flow.ts';
+import { registerCommands } from './views/commands.ts';
+import { Dashboard } from './views/dashboard.ts';
+import { Documents } from './views/documents.ts';
+import { registerMcpServer } from './views/mcp.ts';
+import { Model } from './views/model.ts';
+import { Notices } from './views/notices.ts';
+import { StatusBar } from './views/status-bar.ts';
+import { SessionTree } from './views/tree.ts';
+
+/** For the suite that runs in the extension host. */
+export interface Parts {
+  model: Model;
+  tree: SessionTree;
+  statusBar: StatusBar;
+  activationMs: number;
+}
+
+export function activate(context: vscode.ExtensionContext): Parts {
+  const started = performance.now();
+  allowSqliteUris();
+  const log = vscode.window.createOutputChannel('Agent Storage', { log: true });
+  const model = new Model(currentHost(process.env.AGENT_STORAGE_HOME), log);
+  const documents = new Documents(model);
+  const flow = new ActionFlow(context, model, documents);
+  const tree = new SessionTree(context, model);
+  const statusBar = new StatusBar(context, model);
+  const dashboard = new Dashboard(context, model, flow);
+  context.subscriptions.push(
+    log,
+    model,
+    documents,
+    tree,
+    statusBar,
+    dashboard,
+    new Notices(model, flow),
+    registerMcpServer(context),
+    registerCommands({ model, flow, tree, statusBar, dashboard, documents }),
+  );
+  // Starting a thread takes a few milliseconds, which activation need not wait for.
+  setImmediate(() => void model.refresh());
+  return { model, tree, statusBar, activationMs: performance.now() - started };
+}

@@ -1,0 +1,35 @@
+import type { Focus, Overview } from './overview.ts';
+import type { Confirmed, HistoryEntry, SessionAction } from './plan.ts';
+import type { ReportView, SessionDetail, Suggestion, TablePage, TableQuery } from './views.ts';
+
+/** Where the page should go. */
+export type Route = { page: 'overview' } | { page: 'free' } | { page: 'session'; key: string };
+
+/** All that the dashboard page can ask of the extension. */
+export interface HostCalls {
+  /** Resolves to where the page was opened for. */
+  ready(): Route;
+  overview(focus: Focus): Promise<Overview>;
+  table(query: TableQuery): Promise<TablePage>;
+  keys(query: TableQuery): Promise<string[]>;
+  detail(key: string): Promise<SessionDetail | undefined>;
+  picture(key: string, fingerprint: number): Promise<Uint8Array | undefined>;
+  history(): Promise<HistoryEntry[]>;
+  suggest(): Promise<Suggestion[]>;
+  /** Applies the ticked groups of Free up space. Undefined if the user thought better of it. */
+  free(confirmed: Confirmed[], losesDetail: boolean): Promise<ReportView | undefined>;
+  /** `reveal` takes a path, and the others session keys. */
+  act(action: SessionAction | 'keep' | 'unkeep' | 'savePictures' | 'reveal', keys: string[]): Promise<void>;
+  clean(focus: Focus): Promise<void>;
+  reclaim(): Promise<void>;
+  setRetention(days: number): Promise<void>;
+  setAutomaticCare(isOn: boolean): Promise<void>;
+  /** For what a report left alone because it was in use. */
+  followUp(report: ReportView, choice: 'defer' | 'command'): Promise<void>;
+}
+
+export interface PageCalls {
+  changed(): void;
+  go(route: Route): void;
+  progress(label: string, fraction: number): void;
+}

@@ -1,0 +1,112 @@
+import { hash, randomBytes } from 'node:crypto';
+import { type BirpcReturn, createBirpc } from 'birpc';
+import * as vscode from 'vscode';
+import type { HostCalls, PageCalls, Route } from '../model/dashboard-protocol.ts';
+import { reasonOf } from '../model/refusal.ts';
+import type { ActionFlow } from './action-flow.ts';
+import { DASHBOARD_VIEW } from './ids.ts';
+import type { Model } from './model.ts';
+import { pickCleanables } from './pickers.ts';
+import { reveal } from './reveal.ts';
+
+function pageHtml(webview: vscode.Webview, dist: vscode.Uri): string {
+  const nonce = randomBytes(16).toString('base64');
+  const address = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
+  // The toolkit sets an empty style attribute, which is the one inline style allowed.
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'sha256-${hash('sha256', '', 'base64')}'; img-src blob:; base-uri 'none'; form-action 'none'`;
+  return `<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="stylesheet" href="${address('dashboard.css')}">
+<title>Agent Storage</title>
+</head>
+<body><script nonce="${nonce}" src="${address('dashboard.js')}"></script></body>
+</html>`;
+}
+
+/** The dashboard's panel, and the answers to what its page asks. */
+export class Dashboard implements vscode.Disposable {
+  private readonly context: vscode.ExtensionContext;
+  private readonly model: Model;
+  private readonly flow: ActionFlow;
+  private readonly subscription: vscode.Disposable;
+  private open: { panel: vscode.WebviewPanel; page: BirpcReturn<PageCalls, HostCalls> } | undefined;
+  private route: Route = { page: 'overview' };
+
+  constructor(context: vscode.ExtensionContext, model: Model, flow: ActionFlow) {
+    this.context = context;
+    this.model = model;
+    this.flow = flow;
+    this.subscription = model.onDidChange(() => this.tellOfChange());
+  }
+
+  show(route: Route): void {
+    this.route = route;
+    if (this.open) {
+      this.open.panel.reveal();
+      return void this.open.page.go.asEvent(route);
+    }
+    const dist = vscode.Uri.joinPath(this.context.extensionUri, 'dist');
+    const options = { enableScripts: true, enableForms: false, retainContextWhenHidden: true, localResourceRoots: [dist] };
+    const panel = vscode.window.createWebviewPanel(DASHBOARD_VIEW, 'Agent Storage', vscode.ViewColumn.Active, options);
+    const { webview } = panel;
+    const page = createBirpc<PageCalls, HostCalls>(this.calls(), {
+      // An Error does not survive being sent as JSON.
+      post: (message: { e?: unknown }) => webview.postMessage(message.e ? { ...message, e: reasonOf(message.e) } : message),
+      on: (listen) => webview.onDidReceiveMessage(listen),
+      timeout: -1,
+    });
+    this.open = { panel, page };
+    panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
+    panel.onDidChangeViewState(() => this.tellOfChange());
+    panel.onDidDispose(() => (this.open = undefined));
+    webview.html = pageHtml(webview, dist);
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+    this.open?.panel.dispose();
+  }
+
+  private tellOfChange(): void {
+    if (this.open?.panel.visible) void this.open.page.changed.asEvent();
+  }
+
+  private calls(): HostCalls {
+    const { model, flow } = this;
+    return {
+      ready: () => this.route,
+      overview: (focus) => model.engine.overview(focus),
+      table: (query) => model.engine.table(query),
+      keys: (query) => model.engine.keys(query),
+      detail: (key) => model.engine.detail(key),
+      picture: (key, fingerprint) => model.engine.picture(key, fingerprint),
+      history: async () => (await model.engine.history()).slice(0, 10),
+      suggest: () => model.engine.suggest(),
+      free: async (confirmed, losesDetail) => {
+        const detail = 'Pictures, bulky tool output and old thinking in the ticked sessions will be gone for good. To keep the pictures, save them from the session pages first.';
+        if (losesDetail && !(await vscode.window.showWarningMessage('Lose this detail? It cannot be undone.', { modal: true, detail }, 'Lose detail'))) return undefined;
+        const report = await flow.apply('Free up space', confirmed, ({ label, fraction }) => void this.open?.page.progress.asEvent(label, fraction));
+        return { ...report, busyStores: flow.heldByThisEditor(report).busyStores };
+      },
+      act: (action, keys) =>
+        flow.guarded(() => {
+          if (action === 'keep' || action === 'unkeep') return model.engine.keep(keys, action === 'keep');
+          if (action === 'reveal') return reveal(keys[0]);
+          return action === 'savePictures' ? flow.savePictures(keys) : flow.onSessions(action, keys);
+        }),
+      clean: (focus) =>
+        flow.guarded(async () => {
+          const paths = await pickCleanables(model, focus);
+          if (paths?.length) await flow.run({ action: 'clean', paths });
+        }),
+      reclaim: () => flow.guarded(() => flow.reclaim()),
+      setRetention: (codexDataRetentionDays) => flow.guarded(() => model.engine.changeSettings({ codexDataRetentionDays })),
+      setAutomaticCare: (automaticCare) => flow.guarded(() => model.engine.changeSettings({ automaticCare })),
+      followUp: (report, choice) => flow.guarded(() => (choice === 'defer' ? flow.defer(report.deferrable) : flow.copyCleanCommand(report))),
+    };
+  }
+}

@@ -1,0 +1,62 @@
+import * as vscode from 'vscode';
+import { extensionFor, type Media } from '../model/analysis.ts';
+import type { Model } from './model.ts';
+
+const SCHEME = 'agent-storage';
+const TEXTS_KEPT = 20;
+
+const readOnly = (): never => {
+  throw vscode.FileSystemError.NoPermissions();
+};
+
+/** Shows plans, reports and pictures in the editor, with no copy of them on disk. */
+export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  readonly readDirectory = readOnly;
+  readonly createDirectory = readOnly;
+  readonly writeFile = readOnly;
+  readonly delete = readOnly;
+  readonly rename = readOnly;
+  private readonly model: Model;
+  private readonly contents = new Map<string, () => Promise<Uint8Array | undefined>>();
+  private readonly registration: vscode.Disposable;
+  private opened = 0;
+
+  constructor(model: Model) {
+    this.model = model;
+    this.registration = vscode.workspace.registerFileSystemProvider(SCHEME, this, { isReadonly: true, isCaseSensitive: true });
+  }
+
+  showText(title: string, text: string): Promise<void> {
+    return this.show(`${title}.txt`, () => Promise.resolve(Buffer.from(text)));
+  }
+
+  showPicture(session: string, { mime, fingerprint }: Media): Promise<void> {
+    return this.show(`Picture.${extensionFor(mime)}`, () => this.model.engine.picture(session, fingerprint));
+  }
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await this.readFile(uri)).length };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    const content = await this.contents.get(uri.path)?.();
+    if (!content) throw vscode.FileSystemError.FileNotFound(uri);
+    return content;
+  }
+
+  dispose(): void {
+    this.registration.dispose();
+  }
+
+  private async show(name: string, read: () => Promise<Uint8Array | undefined>): Promise<void> {
+    const path = `/${Date.now().toString(36)}${++this.opened}/${name}`;
+    this.contents.set(path, read);
+    if (this.contents.size > TEXTS_KEPT) this.contents.delete(this.contents.keys().next().value!);
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.from({ scheme: SCHEME, path }));
+  }
+}

@@ -1,0 +1,90 @@
+import * as vscode from 'vscode';
+import type { EditorEvents, EditorService } from '../engine/live/service.ts';
+import type { Overview } from '../model/overview.ts';
+import type { HistoryEntry, Progress } from '../model/plan.ts';
+import { reasonOf } from '../model/refusal.ts';
+import type { ReportView } from '../model/views.ts';
+import type { Host } from '../system/host.ts';
+import { startThread, type Thread } from '../system/threads.ts';
+import { inert } from './safe-text.ts';
+
+/** A store that is new, or that the system did not tell us about, shows after this when the window gets focus. */
+const STALE_MS = 10 * 60_000;
+
+/** The engine in its worker thread, as the views see it. */
+export class Model implements vscode.Disposable {
+  overview: Overview | undefined;
+  readonly host: Host;
+  readonly log: vscode.LogOutputChannel;
+  private readonly changes = new vscode.EventEmitter<Overview>();
+  private readonly unattendedRuns = new vscode.EventEmitter<{ report: ReportView; by: HistoryEntry['by'] }>();
+  readonly onDidChange = this.changes.event;
+  readonly onDidRunUnattended = this.unattendedRuns.event;
+  private readonly listeners = new Map<number, (progress: Progress) => void>();
+  private readonly focus = vscode.window.onDidChangeWindowState(({ focused }) => focused && Date.now() - this.refreshed > STALE_MS && this.refresh());
+  private thread: Thread<EditorService> | undefined;
+  private lastTask = 0;
+  private refreshed = Date.now();
+  private isDisposed = false;
+
+  constructor(host: Host, log: vscode.LogOutputChannel) {
+    this.host = host;
+    this.log = log;
+  }
+
+  /** Starts the worker on first use, and again after it has died. */
+  get engine(): Thread<EditorService>['remote'] {
+    return (this.thread ??= this.start()).remote;
+  }
+
+  async refresh(): Promise<void> {
+    this.refreshed = Date.now();
+    await this.engine.refresh().catch((error) => this.isDisposed || this.log.error(reasonOf(error)));
+  }
+
+  /** Runs a long call under a progress notification that can cancel it. */
+  task<T>(title: string, call: (task: number) => Promise<T>, onProgress?: (progress: Progress) => void): Thenable<T> {
+    const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+    return vscode.window.withProgress(options, async (bar, token) => {
+      const task = ++this.lastTask;
+      let shown = 0;
+      this.listeners.set(task, (progress) => {
+        bar.report({ message: inert(progress.label, 80), increment: 100 * Math.max(0, progress.fraction - shown) });
+        shown = Math.max(shown, progress.fraction);
+        onProgress?.(progress);
+      });
+      token.onCancellationRequested(() => void this.engine.cancel(task));
+      try {
+        return await call(task);
+      } catch (error) {
+        throw token.isCancellationRequested ? new vscode.CancellationError() : error;
+      } finally {
+        this.listeners.delete(task);
+      }
+    });
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    this.focus.dispose();
+    void this.thread?.stop();
+  }
+
+  private start(): Thread<EditorService> {
+    const events: EditorEvents = {
+      changed: (overview) => this.changes.fire((this.overview = overview)),
+      progress: (task, progress) => this.listeners.get(task)?.(progress),
+      ranUnattended: (report, by) => this.unattendedRuns.fire({ report, by }),
+      log: (message) => this.log.warn(message),
+    };
+    const started = Date.now();
+    const onEnd = (): void => {
+      this.thread = undefined;
+      if (this.isDisposed) return;
+      this.log.error('The worker ended. The next one clears up what it left.');
+      // One that dies as it starts waits for the user, or it would do so for ever.
+      if (Date.now() - started > 5000) void this.refresh();
+    };
+    return startThread<EditorService, EditorEvents>('worker', events, onEnd, this.host);
+  }
+}

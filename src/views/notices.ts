@@ -1,0 +1,41 @@
+import * as vscode from 'vscode';
+import { count } from '../model/format.ts';
+import type { Overview } from '../model/overview.ts';
+import type { ActionFlow } from './action-flow.ts';
+import { commandId } from './ids.ts';
+import type { Model } from './model.ts';
+
+/** Tells the user, once each, of what the engine came upon by itself. */
+export class Notices implements vscode.Disposable {
+  private readonly told = new Set<string>();
+  private readonly flow: ActionFlow;
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(model: Model, flow: ActionFlow) {
+    this.flow = flow;
+    this.subscriptions = vscode.Disposable.from(
+      model.onDidChange((overview) => this.onChange(overview)),
+      model.onDidRunUnattended(({ report, by }) => {
+        model.log.info(`Run by ${by}\n${report.text}`);
+        if (by === 'when closed' || report.changed > 0 || report.hasFailures) flow.showReport(report);
+      }),
+    );
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private onChange({ exposed, problems }: Overview): void {
+    const isNew = (subject: string): boolean => this.told.size < this.told.add(subject).size;
+    const sessions = exposed.filter(isNew);
+    if (sessions.length > 0) {
+      const text = `A fork or revert goes back into ${count(sessions.length, 'optimized session')}, so the model would see notes in place of pictures. Undo gives them back.`;
+      this.flow.notify('showWarningMessage', text, { Undo: () => this.flow.run({ action: 'undo', sessions }) });
+    }
+    for (const problem of problems.filter(isNew)) {
+      const open = (): unknown => vscode.commands.executeCommand(commandId('openSettingsFile'));
+      this.flow.notify('showWarningMessage', problem, { 'Open settings file': problem.includes('settings.json') && open });
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PROJECT, startEditor, VSIX } from './editor.ts';
+
+/** Waits until `check` stops throwing. */
+export async function eventually(check, milliseconds = 30_000) {
+  for (const deadline = Date.now() + milliseconds; ; await sleep(100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** The real editor with the packaged extension, driven as a person would. */
+export class Workbench {
+  /** Errors in our page, and what its content security policy blocked. */
+  complaints = [];
+
+  static async start(options) {
+    const workbench = Object.assign(new Workbench(), await startEditor({ vsix: VSIX, ...options }));
+    const { page } = workbench;
+    page.on('console', (message) => /Content Security Policy/.test(message.text()) && /dashboard|webview/.test(message.location().url) && workbench.complaints.push(message.text()));
+    page.on('pageerror', (error) => /dashboard\.js/.test(error.stack) && workbench.complaints.push(error.stack));
+    workbench.statusBar = page.locator('[id="agent-storage.agent-storage.total"]');
+    workbench.dialog = page.locator('.monaco-dialog-box');
+    workbench.toasts = page.locator('.notifications-toasts');
+    workbench.dashboard = page.locator('iframe.webview.ready').first().contentFrame().locator('#active-frame').contentFrame();
+    return workbench;
+  }
+
+  async openSidebar() {
+    await this.page.locator('.activitybar').getByRole('tab', { name: 'Agent Storage' }).click();
+  }
+
+  async openDashboard() {
+    await this.command('Agent Storage: Open Dashboard');
+    await this.dashboard.locator('body[data-ready]').waitFor();
+  }
+
+  card(name) {
+    return this.dashboard.getByRole('region', { name, exact: true });
+  }
+
+  item(name) {
+    return this.page.locator('.sidebar').getByRole('treeitem', { name });
+  }
+
+  async expand(name) {
+    await this.item(name).click({ position: { x: 70, y: 10 } });
+  }
+
+  async inline(name, action) {
+    await eventually(async () => {
+      await this.item(name).hover();
+      await this.item(name).getByRole('button', { name: action }).click({ timeout: 1000 });
+    });
+  }
+
+  async menu(name, action) {
+    await this.item(name).click({ button: 'right', position: { x: 70, y: 10 } });
+    // A menu ignores clicks for a moment after it opens.
+    await this.page.getByRole('menuitem', { name: action, exact: true }).click({ delay: 200 });
+  }
+
+  async command(title) {
+    await eventually(async () => {
+      await this.page.locator('.statusbar').click({ position: { x: 500, y: 10 } });
+      await this.page.keyboard.press('F1');
+      await this.page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 2000 });
+      await this.choice(title).click({ timeout: 2000 });
+    });
+  }
+
+  choice(text) {
+    return this.page.locator('.quick-input-list .monaco-list-row', { hasText: text }).first();
+  }
+
+  /** Ticks these in a list of many, and accepts it. */
+  async tick(...texts) {
+    for (const text of texts) await this.choice(text).click();
+    await this.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+  }
+
+  /** Presses a button of the modal dialog, and resolves to what the dialog said. */
+  async confirm(name) {
+    const text = await this.dialog.innerText();
+    await this.dialog.getByRole('button', { name, exact: true }).click();
+    return text;
+  }
+
+  toast(text) {
+    return this.toasts.locator('.notification-toast', { hasText: text }).last();
+  }
+
+  clearToasts() {
+    return this.command('Notifications: Clear All Notifications');
+  }
+
+  async theme(name) {
+    await this.command('Preferences: Color Theme');
+    await this.page.locator('.quick-input-box input').fill(name);
+    await this.choice(name).click();
+    await sleep(800);
+  }
+
+  /** Into out/screenshots, to be looked at. */
+  async screenshot(name) {
+    const folder = path.join(PROJECT, 'out', 'screenshots');
+    fs.mkdirSync(folder, { recursive: true });
+    await sleep(400);
+    await this.page.screenshot({ path: path.join(folder, `${name}.png`) });
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.stop();
+  }
+}

@@ -1,0 +1,22 @@
+import { ACTION_NAMES, SESSION_ACTIONS, type SessionAction } from '../src/model/plan.ts';
+import { marksOf, type SessionRow } from '../src/model/views.ts';
+import { type Button, button } from './controls.ts';
+import { h, keyed } from './dom.ts';
+import { host } from './host.ts';
+
+const ACTIONS: SessionAction[] = ['optimize', 'compress', 'undo', 'trim', 'remove-media', 'delete'];
+
+/** A button for every action on the sessions with these keys, or just for those that `row` allows. */
+export function actionButtons(keys: () => string[], row?: SessionRow): Button[] {
+  const act = (label: string, action: Parameters<typeof host.act>[0]): Button => keyed(action, button(label, () => host.act(action, keys())));
+  const isOffered = (action: SessionAction): boolean =>
+    !row || (Boolean(SESSION_ACTIONS[row.agent]?.includes(action)) && (action === 'undo' ? row.compressed || Boolean(row.figures?.optimized) : action !== 'compress' || !row.compressed));
+  return [
+    ...ACTIONS.filter(isOffered).map((action) => act(ACTION_NAMES[action], action)),
+    ...(row?.kept ? [] : [act('Keep', 'keep')]),
+    ...(!row || row.kept ? [act('Stop keeping', 'unkeep')] : []),
+    ...(!row || row.figures?.mediaCount ? [act('Save pictures…', 'savePictures')] : []),
+  ];
+}
+
+export const marks = (row: SessionRow): HTMLElement[] => [...(row.origin === 'subagent' ? ['subagent'] : []), ...marksOf(row)].map((mark) => h('span', { class: 'mark' }, mark));
