@@ -25,7 +25,7 @@ async function go(route: Route): Promise<void> {
   if (route.page === 'free') void freeDialog.open();
   else freeDialog.element.close();
   await load();
-  document.body.dataset.ready = '';
+  document.body.dataset.ready ??= String(Date.now());
 }
 
 page.changed = () => void load();

@@ -1,8 +1,9 @@
+import type { Value } from '../jsonl/outline.ts';
 import type { AgentId, Category, Cleanable, Problem, Session, Store, StoredFile, StoreFact } from '../model/inventory.ts';
 import type { Activity } from '../system/activity.ts';
 import type { Host } from '../system/host.ts';
 import type { Settings } from '../system/settings.ts';
-import type { ForkPoint, TranscriptRules } from '../transcript/index.ts';
+import { type ForkPoint, isRemovedNote, type TranscriptRules } from '../transcript/index.ts';
 
 export interface Cleaning extends Pick<Cleanable, 'what' | 'cost' | 'when' | 'unlessRunning'> {
   optIn?: boolean;
@@ -73,6 +74,9 @@ export const extraRoots = (settings: Settings, agent: AgentId): string[] =>
 export const sitesAt = (roots: string[], places: Place[]): Site[] => roots.map((root) => ({ root, places }));
 
 export const RECENTLY_WRITTEN = 'It was written in the last 10 minutes, so the agent may still have it open.';
+
+/** The texts of a message's parts, less what stands for removed media. */
+export const textsOf = (parts: readonly Value[]): string[] => parts.flatMap((part) => part.label('text') ?? []).filter((text) => !isRemovedNote(text));
 
 const LONGEST_TITLE = 200;
 

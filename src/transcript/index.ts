@@ -147,6 +147,8 @@ export const BLANK_PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQV
 
 export const removedNote = (noun: Noun): string => `[${noun} removed]`;
 
+export const isRemovedNote = (text: string): boolean => /^\[(picture|recording|video) removed\]$/.test(text);
+
 export function noteMedia(index: TranscriptIndex, payload: Payload, mime: string): void {
   const { fingerprint, characters: bytes, start, end } = payload;
   const known = index.media.get(fingerprint);

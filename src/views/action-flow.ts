@@ -116,7 +116,7 @@ export class ActionFlow {
     this.notify(report.hasFailures ? 'showErrorMessage' : 'showInformationMessage', text, buttons);
   }
 
-  private plan(request: ActionRequest): Thenable<PlanView> {
+  private plan(request: ActionRequest): Promise<PlanView> {
     return this.model.task(`Planning ${ACTION_NAMES[request.action]}`, (task) => this.model.engine.plan(task, [request]));
   }
 

@@ -10,6 +10,8 @@ import { inert } from './safe-text.ts';
 
 /** A store that is new, or that the system did not tell us about, shows after this when the window gets focus. */
 const STALE_MS = 10 * 60_000;
+/** The editor shows only three notifications in 800 ms, so a bar for quick work could cost the report its place. */
+const QUICK_MS = 400;
 
 /** The engine in its worker thread, as the views see it. */
 export class Model implements vscode.Disposable {
@@ -42,26 +44,35 @@ export class Model implements vscode.Disposable {
     await this.engine.refresh().catch((error) => this.isDisposed || this.log.error(reasonOf(error)));
   }
 
-  /** Runs a long call under a progress notification that can cancel it. */
-  task<T>(title: string, call: (task: number) => Promise<T>, onProgress?: (progress: Progress) => void): Thenable<T> {
-    const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-    return vscode.window.withProgress(options, async (bar, token) => {
-      const task = ++this.lastTask;
-      let shown = 0;
-      this.listeners.set(task, (progress) => {
-        bar.report({ message: inert(progress.label, 80), increment: 100 * Math.max(0, progress.fraction - shown) });
-        shown = Math.max(shown, progress.fraction);
-        onProgress?.(progress);
-      });
-      token.onCancellationRequested(() => void this.engine.cancel(task));
-      try {
-        return await call(task);
-      } catch (error) {
-        throw token.isCancellationRequested ? new vscode.CancellationError() : error;
-      } finally {
-        this.listeners.delete(task);
-      }
+  /** Runs a call that may take long. If it does, a notification shows its progress and can cancel it. */
+  async task<T>(title: string, call: (task: number) => Promise<T>, onProgress?: (progress: Progress) => void): Promise<T> {
+    const task = ++this.lastTask;
+    let bar: vscode.Progress<{ message: string; increment: number }> | undefined;
+    let [shown, isCancelled] = [0, false];
+    this.listeners.set(task, (progress) => {
+      bar?.report({ message: inert(progress.label, 80), increment: 100 * Math.max(0, progress.fraction - shown) });
+      if (bar) shown = Math.max(shown, progress.fraction);
+      onProgress?.(progress);
     });
+    const result = call(task);
+    const showBar = (): unknown =>
+      vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title, cancellable: true }, (progress, token) => {
+        bar = progress;
+        token.onCancellationRequested(() => {
+          isCancelled = true;
+          void this.engine.cancel(task);
+        });
+        return result.catch(() => {});
+      });
+    const timer = setTimeout(showBar, QUICK_MS);
+    try {
+      return await result;
+    } catch (error) {
+      throw isCancelled ? new vscode.CancellationError() : error;
+    } finally {
+      clearTimeout(timer);
+      this.listeners.delete(task);
+    }
   }
 
   dispose(): void {

@@ -125,7 +125,7 @@ describe("Codex's fork transaction", function () {
         await using codex = await Codex.start(version, home);
         // Codex may be turned away while we hold the lock, or while a base is between two files.
         const id = await (round % 2 ? codex.fork(ids.images) : codex.resume(ids.images)).catch(() => undefined);
-        if (id === ids.images) said.push(`Round ${round}.`) && (await codex.turn(id, said.at(-1)));
+        if (id === ids.images) await codex.turn(id, said[said.push(`Round ${round}.`) - 1]);
         else if (id) forks.push([id, [...said]]);
       }
     } finally {

@@ -127,8 +127,8 @@ describe('The dashboard', () => {
     assert.equal(await dialog.locator('[aria-checked="true"]').count(), 0);
     await dialog.getByRole('checkbox', { name: 'Optimize big Codex sessions' }).click();
     await editor.screenshot('free-up-space');
-    const confirm = dialog.getByRole('button', { name: /^Free \d/ });
-    const promised = Number(/[\d.]+/.exec(await confirm.innerText())[0]);
+    const confirm = dialog.locator('vscode-button', { hasText: /^Free \d/ });
+    const promised = Number(/[\d.]+/.exec(await confirm.textContent())[0]);
     await confirm.click();
     const freed = Number(/[\d.]+/.exec(await dialog.getByText(/^Freed \d+ MB/).innerText())[0]);
     assert.ok(Math.abs(freed - promised) < 0.05 * freed, `promised ${promised}, freed ${freed}`);

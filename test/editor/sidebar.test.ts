@@ -37,7 +37,7 @@ describe('The sidebar and the status bar', () => {
     await editor.openSidebar();
     for (const [grouping, group] of [['Project', /storefront.*sessions/], ['Age', /This month/], ['Agent', /Claude Desktop/]]) {
       await editor.command('Agent Storage: Group By');
-      await editor.choice(grouping).click();
+      await editor.choice(grouping, true).click();
       await editor.item(group).waitFor();
     }
     await editor.expand(/~\/\.codex/);
@@ -153,7 +153,7 @@ describe('The sidebar and the status bar', () => {
 });
 
 describe('On a machine with no agents', () => {
-  const state = withWorkbench(() => ({ home: tempFolder() }));
+  const state = withWorkbench(() => ({ home: tempFolder(), settings: { 'chat.disableAIFeatures': false } }));
 
   it('welcomes, and fills in once an agent has run', async () => {
     const { editor, home } = state;
@@ -170,7 +170,6 @@ describe('On a machine with no agents', () => {
 
   it('registers its MCP server with the editor', async () => {
     const { editor } = state;
-    put(state.home, '.editor/User/settings.json', '{}');
     await editor.command('MCP: List Servers');
     await editor.choice('Agent Storage').waitFor();
   });

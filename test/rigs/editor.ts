@@ -64,8 +64,9 @@ export async function startEditor({ beforeLoad, ...options }) {
   try {
     browser = await chromium.launch({ executablePath: which.sync('chromium'), env: server.env, args: ['--disable-background-networking', '--disable-component-update'] });
     const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, permissions: ['clipboard-read', 'clipboard-write'] });
+    page.setDefaultTimeout(15_000);
     await beforeLoad?.(page, server.url);
-    await page.goto(server.url.href);
+    await page.goto(server.url.href, { timeout: 60_000 });
     await page.locator('.monaco-workbench .statusbar').waitFor({ timeout: 60_000 });
     return { page, stop };
   } catch (error) {

@@ -74,8 +74,9 @@ export class Workbench {
     });
   }
 
-  choice(text) {
-    return this.page.locator('.quick-input-list .monaco-list-row', { hasText: text }).first();
+  choice(text, exact = false) {
+    const rows = this.page.locator('.quick-input-list .monaco-list-row');
+    return (exact ? rows.filter({ has: this.page.getByText(text, { exact }) }) : rows.filter({ hasText: text })).first();
   }
 
   /** Ticks these in a list of many, and accepts it. */

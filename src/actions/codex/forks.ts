@@ -1,11 +1,10 @@
 import fs from 'node:fs';
-import { type HistoryBase, readHead } from '../../agents/codex/head.ts';
-import { detachedId, type Rollout, VERSION_DIGIT } from '../../agents/codex/lineage.ts';
+import type { HistoryBase } from '../../agents/codex/head.ts';
+import { detachedId, reread, type Rollout, VERSION_DIGIT } from '../../agents/codex/lineage.ts';
 import { codexRules } from '../../agents/codex/rules.ts';
 import { lengthOf } from '../../jsonl/outline.ts';
 import { Pace } from '../../jsonl/pace.ts';
 import { isCompressed } from '../../jsonl/source.ts';
-import { changedMeanwhile } from '../../model/refusal.ts';
 import { OpenFile, restoreTimes, storedFile } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import { replace, type TextEdit } from '../../transcript/index.ts';
@@ -29,13 +28,6 @@ export class ForkLink {
 
   get base(): HistoryBase {
     return this.rollout.head!.base!;
-  }
-
-  /** Another process of ours may have moved it. */
-  async reread(): Promise<void> {
-    const head = await readHead(this.rollout.path);
-    if (!head?.base) throw changedMeanwhile();
-    this.rollout.head = head;
   }
 
   /** Pads the offset with spaces until another one fits. That moves all that follows, so it is a rewrite of its own. */
@@ -79,7 +71,7 @@ export class ForkLink {
         fs.fsyncSync(file.descriptor);
       }
     }
-    await this.reread();
+    await reread(this.rollout);
   }
 
   private async rewrite(edits: TextEdit[]): Promise<void> {
@@ -88,6 +80,6 @@ export class ForkLink {
     const original = await readTranscript(file.path, codexRules, pace);
     const verify = async (temp: string, compressed: boolean): Promise<void> => void (await readRewritten(original, edits, temp, compressed, pace));
     await rewriteFile(this.host, { file, contentLength: original.index.length, edits, verify, guard: this.guard }, pace);
-    await this.reread();
+    await reread(this.rollout);
   }
 }

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Remember } from '../../agents/agent.ts';
-import { Lineage, listRollouts } from '../../agents/codex/lineage.ts';
+import { Lineage, listRollouts, reread } from '../../agents/codex/lineage.ts';
 import { getOrAdd, once } from '../../model/collections.ts';
 import type { Store } from '../../model/inventory.ts';
 import { attempt } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
+import type { ForkPoint } from '../../transcript/index.ts';
 import { WriterLocks } from './writer-locks.ts';
 
 /** A Codex home, for the length of one action. */
@@ -30,6 +31,13 @@ export class CodexHome {
   async freshLineage(): Promise<Lineage> {
     await this.known.update(listRollouts(this.root));
     return this.known;
+  }
+
+  /** As they are now: an earlier job or another process of ours may have moved them. */
+  async forkPoints(file: string): Promise<ForkPoint[]> {
+    const lineage = await this.freshLineage();
+    for (const fork of lineage.dependentsOf(lineage.at(file)?.rolloutId ?? '')) await reread(fork);
+    return lineage.forkPoints(file);
   }
 }
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { HELD_BY_CODEX } from '../../agents/codex/agent.ts';
-import type { Lineage, Rollout } from '../../agents/codex/lineage.ts';
+import { type Lineage, reread, type Rollout } from '../../agents/codex/lineage.ts';
 import { lengthOf } from '../../jsonl/outline.ts';
 import { isCompressed } from '../../jsonl/source.ts';
 import { MINUTE } from '../../model/collections.ts';
@@ -40,7 +40,7 @@ export function checkForks(lineage: Lineage, rollout: Rollout, open: OpenFiles):
 
 async function linksTo(home: CodexHome, lineage: Lineage, rolloutId: string): Promise<ForkLink[]> {
   const links = lineage.dependentsOf(rolloutId).map((fork) => new ForkLink(home.host, fork, rolloutGuard(home, fork.path)));
-  for (const link of links) await link.reread();
+  for (const link of links) await reread(link.rollout);
   return links;
 }
 

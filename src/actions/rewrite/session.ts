@@ -122,7 +122,7 @@ export class SessionRewrite {
   }
 
   private async forkPoints(path: string): Promise<ForkPoint[]> {
-    return this.session.agent === 'codex' ? (await this.bench.codexHomes(this.session.store).freshLineage()).forkPoints(path) : [];
+    return this.session.agent === 'codex' ? this.bench.codexHomes(this.session.store).forkPoints(path) : [];
   }
 
   /** Looks in the transcript, and then where it may have been copied from. */

@@ -5,7 +5,7 @@ import type { Origin, StoredFile } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt, readJson } from '../../system/files.ts';
 import { isAtLeast } from '../../system/versions.ts';
-import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
+import { type FoundSession, type Listing, textsOf, titleFrom } from '../agent.ts';
 import { readEnds } from '../ends.ts';
 
 /** The oldest version that we have seen keep a file in `sessions/` while it runs. */
@@ -29,7 +29,7 @@ interface Facts {
 function typedText(record: Value): string | undefined {
   if (record.label('type') !== 'user' || record.get('isMeta')?.text === 'true' || record.get('isCompactSummary')?.text === 'true') return undefined;
   const message = record.get('message');
-  const texts = [message?.label('content'), ...(message?.items('content').map((block) => block.label('text')) ?? [])];
+  const texts = [message?.label('content'), ...textsOf(message?.items('content') ?? [])];
   // Tags wrap what the editor and slash commands add.
   return texts.find((text) => text?.trim() && !/^<(ide_|command-|local-command-|system-reminder)/.test(text));
 }

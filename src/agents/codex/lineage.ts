@@ -3,7 +3,7 @@ import path from 'node:path';
 import { isCompressed } from '../../jsonl/source.ts';
 import { getOrAdd } from '../../model/collections.ts';
 import type { StoredFile } from '../../model/inventory.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { changedMeanwhile, Refusal } from '../../model/refusal.ts';
 import { ifPresent, isMissing, storedFile } from '../../system/files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
 import type { Remember } from '../agent.ts';
@@ -33,6 +33,13 @@ export function listRollouts(root: string): string[] {
     }
   }
   return files;
+}
+
+/** Reads a fork's first line again. */
+export async function reread(fork: Rollout): Promise<void> {
+  const head = await readHead(fork.path);
+  if (!head?.base) throw changedMeanwhile();
+  fork.head = head;
 }
 
 /** Which rollouts of a home continue which, from their first lines. */

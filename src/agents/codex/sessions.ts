@@ -7,7 +7,7 @@ import { getOrAdd, once, sum } from '../../model/collections.ts';
 import type { Origin, StoredFile } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt } from '../../system/files.ts';
-import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
+import { type FoundSession, type Listing, textsOf, titleFrom } from '../agent.ts';
 import { type Head, HEAD_KEYS, headOf } from './head.ts';
 import { rolloutName } from './rollout-name.ts';
 import { desktopPins, readThreads, stateDatabase, type ThreadRow } from './threads.ts';
@@ -26,7 +26,7 @@ const OPENING_SHAPE: Shape = {
 function userText(payload: Value | undefined): string | undefined {
   if (payload?.label('type') === 'user_message') return payload.label('message');
   const item = payload?.get('item');
-  return item?.label('type') === 'UserMessage' ? item.items('content').find((part) => part.label('text'))?.label('text') : undefined;
+  return item?.label('type') === 'UserMessage' ? textsOf(item.items('content'))[0] : undefined;
 }
 
 interface Opening {

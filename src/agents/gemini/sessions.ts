@@ -5,7 +5,7 @@ import { getOrAdd, sum } from '../../model/collections.ts';
 import type { StoredFile } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt, readText } from '../../system/files.ts';
-import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
+import { type FoundSession, type Listing, textsOf, titleFrom } from '../agent.ts';
 import { readEnds } from '../ends.ts';
 
 export const isLegacyChat = (file: string): boolean => file.endsWith('.json');
@@ -25,7 +25,7 @@ interface Facts {
 export const isTyped = (text: string): boolean => text.trim() !== '' && !/^\s*([/?]|<session_context>|<hook_context>)/.test(text);
 
 function typedText(message: Value): string | undefined {
-  const text = message.label('content') ?? message.items('content').map((part) => part.label('text') ?? '').join('');
+  const text = message.label('content') ?? textsOf(message.items('content')).join('');
   return message.label('type') === 'user' && isTyped(text) ? text : undefined;
 }
 

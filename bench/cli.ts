@@ -1,0 +1,162 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { age, put, sizeOf, tempFolder } from '../test/support/home.ts';
+import { rootOf } from '../test/support/stores.ts';
+import { atLeast, atMost, report, seconds, time, timeCli } from './measure.ts';
+import { SHAPES, writeCursorDatabase, writeDelegating, writeManySessions, writeShape } from './stores.ts';
+
+const BASELINE = path.join(import.meta.dirname, 'baseline.mjs');
+const [USUAL, TENFOLD] = [100e6, 1e9];
+const ACT = ['--all', '--yes'];
+
+const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
+const memory = ({ mib }, most) => atMost(mib, most, ' MiB');
+
+async function inHome(work) {
+  const home = tempFolder();
+  try {
+    return await work(home);
+  } finally {
+    fs.rmSync(home, { recursive: true });
+  }
+}
+
+/** Times an action on a fresh copy of a file each time, and says what it leaves. */
+function timeAction(home, file, action, first) {
+  const original = path.join(home, 'original');
+  if (!fs.existsSync(original)) fs.copyFileSync(file, original);
+  const before = () => {
+    for (const name of [file, `${file}.zst`]) fs.rmSync(name, { force: true });
+    fs.copyFileSync(original, file);
+    age(file, 1);
+    if (first) timeCli(home, [first, ...ACT], { repeats: 1 });
+  };
+  const measured = timeCli(home, [action, ...ACT], { before });
+  return { ...measured, left: sizeOf(fs.existsSync(file) ? file : `${file}.zst`) };
+}
+
+const scaling = (measured, usual) => usual && atMost(measured.seconds / usual.seconds, 11);
+
+function codexShape(home, shape, bytes, usual) {
+  const file = writeShape(home, shape, bytes);
+  const [size, isText, isJudged] = [sizeOf(file), /text|output/.test(shape), bytes === TENFOLD];
+  const name = `${shape}, ${megabytes(size)}`;
+  const judged = (ratio, target) => (isJudged && target ? atLeast(ratio, target) : `${ratio.toFixed(1)}x`);
+  const analysis = timeCli(home, ['analyze', '--json']);
+  // The baseline cannot hold a line of over 512 MB.
+  const baseline = shape === 'one giant line' && isJudged ? undefined : time(home, [process.execPath, BASELINE, file], { repeats: 1 });
+  const openssl = !isText && time(home, ['openssl', 'dgst', '-sha256', file]);
+  report(`Analysis, ${name}`, {
+    time: seconds(analysis),
+    'against the baseline': baseline && judged(baseline.seconds / analysis.seconds, isText ? 5 : 15),
+    'against openssl': openssl && judged(openssl.seconds / analysis.seconds, 2.5),
+    memory: memory(analysis, 100),
+    'time for ten times the input': scaling(analysis, usual?.analysis),
+  });
+
+  const archive = path.join(home, 'archive.zst');
+  const zstd = time(home, ['zstd', '-3', '--long=27', '-qf', file, '-o', archive]);
+  const results = { analysis };
+  const isMain = shape === 'few large images';
+  for (const action of ['optimize', 'compress', isText ? 'trim' : 'remove-media', ...(isMain ? ['undo'] : [])]) {
+    const measured = (results[action] = timeAction(home, file, action, action === 'undo' && 'optimize'));
+    report(`Codex ${action}, ${name}`, {
+      time: seconds(measured),
+      'against zstd': judged(zstd.seconds / measured.seconds, action === 'optimize' && isMain && 1.5),
+      shrinks: action !== 'undo' && judged(size / measured.left, action === 'optimize' && isMain && 6),
+      "size against zstd's": action === 'compress' && atMost(measured.left / sizeOf(archive), 1.1),
+      memory: memory(measured, action === 'compress' ? 300 : 100),
+      'time for ten times the input': scaling(measured, usual?.[action]),
+    });
+  }
+  return results;
+}
+
+function claudeSession(home, bytes, usual) {
+  const file = writeDelegating(home, bytes);
+  const size = sizeOf(file);
+  const jq = time(home, ['jq', '-c', 'del(.data.normalizedMessages)', file], { repeats: 1 });
+  const results = {};
+  for (const action of ['optimize', 'trim']) {
+    const measured = (results[action] = timeAction(home, file, action));
+    const [ratio, freed] = [jq.seconds / measured.seconds, 100 * (1 - measured.left / size)];
+    report(`Claude Code ${action}, ${megabytes(size)}`, {
+      time: seconds(measured),
+      'against jq': bytes >= 500e6 ? atLeast(ratio, 10) : `${ratio.toFixed(1)}x`,
+      frees: atLeast(freed, action === 'trim' && bytes >= 1e9 ? 99 : 90, '%'),
+      memory: memory(measured, 100),
+      'time for ten times the input': scaling(measured, usual?.[action]),
+    });
+  }
+  return results;
+}
+
+function manySessions(home, count, usual) {
+  writeManySessions(home, count);
+  const isJudged = count === 25_000;
+  const limited = (ratio, most) => (isJudged ? atMost(ratio, most) : `${ratio.toFixed(2)}x`);
+  const repeats = 7;
+  const [node, du] = [time(home, [process.execPath, '-e', ''], { repeats }), time(home, ['du', '-s', rootOf(home)], { repeats })];
+  const inventory = timeCli(home, ['list', '--json'], { repeats });
+  report(`Inventory, ${count} sessions`, {
+    time: seconds(inventory),
+    "against du, after Node's start-up": limited((inventory.seconds - node.seconds) / du.seconds, 6),
+    memory: memory(inventory, 128),
+    'time for ten times the input': scaling(inventory, usual?.inventory),
+  });
+  const analysis = timeCli(home, ['analyze', '--json']);
+  report(`Analysis, ${count} sessions`, { time: seconds(analysis), memory: memory(analysis, 128), 'time for ten times the input': scaling(analysis, usual?.analysis) });
+  const again = timeCli(home, ['analyze', '--json'], { cached: true, repeats });
+  report(`Analysis again, ${count} sessions`, { time: seconds(again), 'against the inventory': limited(again.seconds / inventory.seconds, 1.5), memory: memory(again, 128) });
+  return { inventory, analysis };
+}
+
+function manyFiles(home) {
+  const shapes = Object.keys(SHAPES);
+  for (let number = 0; number < 60; number++) writeShape(home, shapes[number % shapes.length], 20e6 + number * 2e6, number);
+  const [one, two] = ['0', '0,1'].map((cores) => timeCli(home, ['analyze', '--json'], { wrap: ['taskset', '-c', cores] }));
+  report('Analysis, 60 sessions of all shapes, 4.7 GB', { time: seconds(two), 'two cores against one': atLeast(one.seconds / two.seconds, 1.7), memory: memory(two, 128) });
+}
+
+function removal(home) {
+  const homes = path.join(home, '.agentsroom/codex');
+  const fill = (folder) => () => {
+    for (let i = 0; i < 10_000; i++) put(folder, `${i % 100}/${i}`, 'x'.repeat(5000));
+    age(home, 400);
+  };
+  const rm = time(home, ['rm', '-r', path.join(home, 'plain')], { before: fill(path.join(home, 'plain')) });
+  const session = '11111111-2222-4333-8444-555555555555';
+  const jobs = {
+    clean: [['caches'], fill(path.join(home, '.claude/cache'))],
+    delete: [['--all'], () => (put(home, `.claude/projects/p/${session}.jsonl`, '{}\n'), fill(path.join(home, '.claude/file-history', session))())],
+    reclaim: [[], fill(path.join(homes, 'a/shell_snapshots'))],
+  };
+  for (const [action, [args, before]] of Object.entries(jobs)) {
+    const measured = timeCli(home, [action, ...args, '--yes'], { before });
+    report(`${action}, 10,000 files`, { time: seconds(measured), 'time against rm -r': `${(measured.seconds / rm.seconds).toFixed(1)}x`, memory: memory(measured, 128) });
+  }
+}
+
+function cursorChats(home) {
+  writeCursorDatabase(home, 2e9, 2000);
+  const measured = timeCli(home, ['list', '--json']);
+  report('Cursor, 2,000 chats in 2 GB', { time: atMost(measured.seconds, 2, ' s'), memory: memory(measured, 128) });
+}
+
+/** Runs a job at its usual size and then at ten times it. */
+const atBothSizes = (job, usualSize) => async () => {
+  const usual = await inHome((home) => job(home, usualSize));
+  await inHome((home) => job(home, 10 * usualSize, usual));
+};
+
+export const CLI_JOBS = {
+  ...Object.fromEntries(Object.keys(SHAPES).map((shape) => [shape, atBothSizes((home, bytes, usual) => codexShape(home, shape, bytes, usual), USUAL)])),
+  claude: async () => {
+    await atBothSizes(claudeSession, 50e6)();
+    await inHome((home) => claudeSession(home, 1e9));
+  },
+  'many sessions': atBothSizes(manySessions, 2500),
+  'many files': () => inHome(manyFiles),
+  removal: () => inHome(removal),
+  cursor: () => inHome(cursorChats),
+};

@@ -1,0 +1,89 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { build } from 'esbuild';
+import { codeServer, PROJECT, runInExtensionHost } from '../test/rigs/editor.ts';
+import { eventually, Workbench } from '../test/rigs/workbench.ts';
+import { age, put, tempFolder } from '../test/support/home.ts';
+import { atMost, forgetCache, median, report, timeCli } from './measure.ts';
+import { writeDelegating, writeManySessions, writeShape } from './stores.ts';
+
+const milliseconds = (value, most) => atMost(value, most, ' ms');
+
+async function inHost(home, jobs) {
+  const suite = path.join(PROJECT, 'out', 'bench-in-host.cjs');
+  await build({ entryPoints: [path.join(import.meta.dirname, 'in-host.ts')], outfile: suite, bundle: true, platform: 'node', external: ['vscode'] });
+  put(home, 'jobs.json', JSON.stringify(jobs));
+  forgetCache(home);
+  if ((await runInExtensionHost({ suite, home })) !== 0) throw new Error('The run in the extension host failed.');
+  return JSON.parse(fs.readFileSync(path.join(home, 'results.json'), 'utf8'));
+}
+
+/** Milliseconds from an event in the page until its table has changed, by the page's own clock. */
+const untilTableChanges = (table, selector, text) =>
+  table.evaluate(
+    (element, [selector, text]) =>
+      new Promise((resolve) => {
+        const [control, started] = [element.querySelector(selector), performance.now()];
+        new MutationObserver(() => requestAnimationFrame(() => resolve(performance.now() - started))).observe(element.querySelector('table').parentElement, { childList: true });
+        if (text === undefined) return control.click();
+        control.value = text;
+        control.dispatchEvent(new Event('input'));
+      }),
+    [selector, text],
+  );
+
+async function manySessions() {
+  const home = tempFolder();
+  writeManySessions(home, 25_000);
+  const { activationMs, longestBlockMs, scanMs, analysisMs } = await inHost(home, []);
+  report('Editor, 25,000 sessions', {
+    activation: milliseconds(activationMs, 50),
+    'longest block of the extension host': milliseconds(longestBlockMs, 50),
+    scan: `${(scanMs / 1000).toFixed(2)} s`,
+    analysis: `${(analysisMs / 1000).toFixed(2)} s`,
+  });
+  if (!codeServer()) return;
+  await using editor = await Workbench.start({ home });
+  await editor.statusBar.waitFor();
+  await editor.page.waitForTimeout(5000);
+  const openings = [];
+  for (let i = 0; i < 3; i++) {
+    await editor.command('View: Close All Editors');
+    await editor.page.waitForTimeout(500);
+    const started = Date.now();
+    await editor.statusBar.dispatchEvent('click');
+    await eventually(async () => (await editor.dashboard.locator('body').getAttribute('data-ready')).at(0).length);
+    openings.push(Number(await editor.dashboard.locator('body').getAttribute('data-ready')) - started);
+  }
+  const table = editor.card('Sessions');
+  const [sorts, filters] = [[], []];
+  for (const key of ['title', 'project', 'lastUsed', 'repeats', 'bytes']) sorts.push(await untilTableChanges(table, `th.${key} button`));
+  for (const text of ['e', 'build', 'app-7', 'test error', 'the']) filters.push(await untilTableChanges(table, 'vscode-text-field', text));
+  report('Dashboard, 25,000 sessions', {
+    'first drawn in': milliseconds(openings[0], 1000),
+    'drawn again in': milliseconds(median(openings), 1000),
+    'slowest sort': milliseconds(Math.max(...sorts), 100),
+    'slowest filter': milliseconds(Math.max(...filters), 100),
+  });
+}
+
+/** Each action through the editor's worker, beside the same through the CLI. */
+async function actions(bytes) {
+  const JOBS = [['codex', 'optimize'], ['codex', 'undo'], ['codex', 'compress'], ['codex', 'undo'], ['codex', 'remove-media'], ['claude-code', 'optimize'], ['claude-code', 'undo'], ['claude-code', 'trim']];
+  const [home, twin] = [tempFolder(), tempFolder()];
+  writeShape(home, 'few large images', bytes);
+  writeDelegating(home, bytes / 2);
+  fs.cpSync(home, twin, { recursive: true });
+  const cli = [['analyze'], ...JOBS.map(([agent, action]) => [action, '--agent', agent, '--yes'])].map((args, i) => timeCli(age(twin, 1), args, { repeats: 1, cached: i > 0 }).seconds);
+  fs.rmSync(twin, { recursive: true });
+  const { analysisMs, jobMs, longestBlockMs } = await inHost(home, JOBS);
+  const names = ['analysis', ...JOBS.map((job, i) => `${i + 1}. ${job.join(' ')}`)];
+  const figures = [analysisMs, ...jobMs].map((ms, i) => [names[i], `${(ms / 1000).toFixed(2)} s (CLI ${cli[i].toFixed(2)} s)`]);
+  report(`Editor, Codex ${bytes / 1e6} MB and Claude Code ${bytes / 2e6} MB`, { ...Object.fromEntries(figures), 'longest block': milliseconds(longestBlockMs, 50) });
+  fs.rmSync(home, { recursive: true });
+}
+
+export const EDITOR_JOBS = {
+  'editor, many sessions': manySessions,
+  'editor, actions': () => actions(100e6).then(() => actions(1e9)),
+};
