@@ -62,8 +62,8 @@ export const writeShape = (home, shape, bytes, number = 1) => SHAPES[shape](new 
 /** A Claude Code 2.1.12 session, nearly all of which is its subagents' history, repeated. */
 export function writeDelegating(home, bytes) {
   const transcript = new ClaudeTranscript(home, { version: '2.1.12' }).turn('Read it all.');
-  const calls = Math.round(Math.sqrt(Math.min(bytes, 250e6) / 7600));
-  for (let run = 0; transcript.written < 0.9 * bytes; run++) transcript.delegate(Array.from({ length: calls }, (_, i) => textLines(`${SEED} ${run} ${i}`, 115)));
+  const calls = Math.round(Math.sqrt(Math.min(bytes, 250e6) / 22_400));
+  for (let run = 0; transcript.written < 0.95 * bytes; run++) transcript.delegate(Array.from({ length: calls }, (_, i) => textLines(`${SEED} ${run} ${i}`, 115)));
   return age(transcript.file, 1);
 }
 

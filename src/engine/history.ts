@@ -1,5 +1,4 @@
 import { DAY } from '../model/collections.ts';
-import { formatDate } from '../model/format.ts';
 import type { HistoryEntry, Report } from '../model/plan.ts';
 import { reportHeadline } from '../text/wording.ts';
 import type { Host } from '../system/host.ts';
@@ -23,19 +22,21 @@ export interface DailyTotal {
   bytes: number;
 }
 
+const dayOf = (time: number): number => new Date(time).setHours(0, 0, 0, 0);
+
 export const readTotals = (host: Host): DailyTotal[] => new StateList<DailyTotal>(host, 'totals').read();
 
 /** Keeps the last total of each day. */
 export function recordTotal(host: Host, bytes: number): void {
   const time = Date.now();
   const totals = readTotals(host);
-  const isToday = (total: DailyTotal): boolean => formatDate(total.time) === formatDate(time);
+  const isToday = (total: DailyTotal): boolean => dayOf(total.time) === dayOf(time);
   if (totals.some((total) => isToday(total) && total.bytes === bytes)) return;
   new StateList<DailyTotal>(host, 'totals').write([...totals.filter((total) => !isToday(total)), { time, bytes }].slice(-MOST_DAYS));
 }
 
 /** Since the last earlier day on record. Less than a day counts as one, so that an hour's work is not scaled up. */
 export function growthPerDay(totals: DailyTotal[], bytes: number): number | undefined {
-  const earlier = totals.findLast((total) => formatDate(total.time) !== formatDate(Date.now()));
+  const earlier = totals.findLast((total) => dayOf(total.time) !== dayOf(Date.now()));
   return earlier && (bytes - earlier.bytes) / Math.max(1, (Date.now() - earlier.time) / DAY);
 }

@@ -14,6 +14,7 @@ export class Matcher {
   readonly take: Shape['take'];
   readonly always: boolean;
   readonly fingerprint: boolean;
+  readonly repeats: boolean;
   readonly source: Buffer[] | undefined;
   readonly items: Matcher | undefined;
   readonly otherKeys: Matcher | undefined;
@@ -27,6 +28,7 @@ export class Matcher {
     compiled.set(shape, this); // First, since a shape may contain itself.
     this.take = shape.take;
     this.fingerprint = shape.fingerprint ?? false;
+    this.repeats = shape.repeats ?? false;
     this.always = shape.always ?? (this.fingerprint || shape.take === 'label');
     this.source = shape.source?.map((start) => Buffer.from(JSON.stringify(start).slice(1, -1)));
     this.items = shape.items && Matcher.of(shape.items);

@@ -19,6 +19,8 @@ export interface Shape {
   always?: boolean;
   /** Fingerprint an object or array as it is written. */
   fingerprint?: boolean;
+  /** For fingerprinted items that earlier arrays often had too. Those without media may be reported with `labels` and no children. */
+  repeats?: boolean;
   /** Keep the value as it is written: any object or array, and strings that start with one of these. */
   source?: string[];
 }
@@ -69,6 +71,8 @@ export class Value implements Span {
   fingerprint = 0;
   source: string | undefined = undefined;
   payload: Payload | undefined = undefined;
+  /** The text of every label in an item that `repeats`. */
+  labels: string[] | undefined = undefined;
   private reported: Value[] | undefined = undefined;
   private decoded: string | undefined = undefined;
   private window: Window | undefined = undefined;

@@ -1,3 +1,4 @@
+import { Echoes } from './echoes.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { Matcher } from './matcher.ts';
 import { LONG_TEXT, type Shape, Value } from './outline.ts';
@@ -88,6 +89,7 @@ export class Tokenizer {
   /** The shape of the next value. */
   private expected: Matcher | undefined = undefined;
   private openString: OpenString | undefined = undefined;
+  private echoes: Echoes | undefined = undefined;
   private values = 0;
   /** This line's labels whose text may still be only bytes in the window. */
   private readonly labels: Value[] = [];
@@ -139,7 +141,8 @@ export class Tokenizer {
       } else if (byte === 0x20 || byte === 0x0d || byte === 0x09 || byte === NEWLINE) {
         // White space.
       } else if (state === VALUE || state === FIRST_ITEM) {
-        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) this.open(position, byte === OPEN_ARRAY);
+        if (byte === OPEN_OBJECT && this.expected?.repeats) next = this.readRepeated(position);
+        else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) this.open(position, byte === OPEN_ARRAY);
         else next = this.readScalar(position);
       } else if (byte === OPEN_OBJECT && state === RECORD) {
         this.expected = this.root;
@@ -170,6 +173,21 @@ export class Tokenizer {
     if (matcher.always || keepSource) this.container(this.depth);
   }
 
+  private readRepeated(position: number): number {
+    const echoes = (this.echoes ??= new Echoes());
+    for (const echo of echoes.foresee(this.frames[this.depth].index)) {
+      if (!this.atEnd && position + echo.length > this.window.filled) return INCOMPLETE;
+      if (!echoes.hear(echo, this.window, position)) continue;
+      this.state = SEPARATOR;
+      const item = this.report('object', position, position + echo.length);
+      item.fingerprint = echo.fingerprint;
+      item.labels = echo.labels;
+      return position + echo.length;
+    }
+    this.open(position, false);
+    return position + 1;
+  }
+
   private nextMember(position: number): void {
     const frame = this.frames[this.depth];
     this.endMember(frame, position);
@@ -195,6 +213,7 @@ export class Tokenizer {
       value.end = this.window.offset + position + 1;
       value.size = isEmpty ? 0 : frame.index + 1;
       frame.tap?.finish(this.window, position + 1, value);
+      if (frame.matcher!.repeats) this.echoes?.learn(value);
     }
     this.state = --this.depth === 0 ? LINE_END : SEPARATOR;
   }

@@ -45,17 +45,17 @@ function sampleOf(path: string, end: number): number {
 }
 
 /** What an earlier pass found, if the file has only grown since. */
-function checkpointOf(host: Host, file: StoredFile): Checkpoint | undefined {
+function checkpointOf(host: Host, { file, trim }: FileJob): Checkpoint | undefined {
   const saved = readCached<Checkpoint>(host, `index\n${file.path}`);
   const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === fs.statSync(file.path).ino;
-  return hasOnlyGrown && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
+  return hasOnlyGrown && saved.index.smallestCut <= trim.outputBytes && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
 }
 
 let latest: { path: string; stamp: string; index: TranscriptIndex } | undefined;
 
 /** The index that this thread made last, from the file itself, so that a plan and its action share one pass. */
-export function takeLatestIndex({ path, stamp }: StoredFile): TranscriptIndex | undefined {
-  const taken = latest?.path === path && latest.stamp === stamp ? latest.index : undefined;
+export function takeLatestIndex({ path, stamp }: StoredFile, smallestCut: number): TranscriptIndex | undefined {
+  const taken = latest?.path === path && latest.stamp === stamp && latest.index.smallestCut <= smallestCut ? latest.index : undefined;
   latest = undefined;
   return taken;
 }
@@ -66,8 +66,8 @@ export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise
   const isResumable = file.length >= WORTH_RESUMING && !isCompressed(file.path) && !rules.isDocument?.(file.path);
   try {
     latest = undefined;
-    const earlier = isResumable ? checkpointOf(host, file) : undefined;
-    const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier });
+    const earlier = isResumable ? checkpointOf(host, job) : undefined;
+    const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier, smallestCut: job.trim.outputBytes });
     if (!earlier) latest = { path: file.path, stamp: file.stamp, index };
     if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
       const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: fs.statSync(file.path).ino, length: index.length, sample: sampleOf(file.path, resumeAt) };

@@ -23,6 +23,8 @@ export interface IndexOptions {
   pace?: Pace;
   /** For a file whose name does not say. */
   compressed?: boolean;
+  /** Trim's threshold for output. Without it, nothing is noted for Trim. */
+  smallestCut?: number;
   /** What a pass found before the file grew. */
   earlier?: Indexed;
 }
@@ -42,8 +44,8 @@ function memoryGuard(): (offset: number) => void {
 
 /** The one pass over a transcript, on which analysis and every rewrite rest. */
 export async function indexTranscript(path: string, rules: TranscriptRules, options: IndexOptions = {}): Promise<Indexed> {
-  const { pace, compressed = isCompressed(path), earlier } = options;
-  const index = earlier?.index ?? newIndex(rules.initialState());
+  const { pace, compressed = isCompressed(path), smallestCut = Infinity, earlier } = options;
+  const index = earlier?.index ?? newIndex(rules.initialState(), smallestCut);
   const from = earlier?.resumeAt ?? 0;
   let resumeAt: number | undefined = from;
   const checkMemory = memoryGuard();

@@ -1,5 +1,5 @@
 import { sum } from '../model/collections.ts';
-import { count, formatBytes } from '../model/format.ts';
+import { count, formatBytes, formatNumber } from '../model/format.ts';
 import { ACTION_NAMES, type LeftAlone, type Plan, type PlanItem, type Report } from '../model/plan.ts';
 
 export const isEstimate = (items: PlanItem[]): boolean => sum(items, (item) => (item.estimated ? Math.abs(item.bytes) : 0)) > 0.04 * Math.abs(sum(items, (item) => item.bytes));
@@ -26,7 +26,7 @@ export function reportHeadline(report: Report): string {
   const changed = `${freedBytes < 0 ? 'Used' : 'Freed'} ${formatBytes(Math.abs(freedBytes))} (${count(done.length, done.every((item) => item.session) ? 'session' : 'item')}).`;
   const parts = report.actions.includes('reclaim')
     ? [reclaimHeadline(report)]
-    : [done.length > 0 || freedBytes !== 0 ? changed : 'Nothing was changed.', leftAlone.length > 0 && `${leftAlone.length.toLocaleString('en-US')} left alone.`];
+    : [done.length > 0 || freedBytes !== 0 ? changed : 'Nothing was changed.', leftAlone.length > 0 && `${formatNumber(leftAlone.length)} left alone.`];
   return [cancelled && 'Cancelled.', ...parts, failed.length > 0 && `${failed.length} failed.`].filter(Boolean).join(' ');
 }
 

@@ -80,7 +80,9 @@ export interface TranscriptIndex<State = unknown> {
   references: InlineReference[];
   recipes: Recipe[];
   mediaRemovals: TextEdit[];
+  /** Those of at least `smallestCut`. */
   cuts: Cut[];
+  smallestCut: number;
   state: State;
 }
 
@@ -119,7 +121,7 @@ export interface TranscriptRules<State = unknown> {
   moreCuts?(index: TranscriptIndex<State>, options: TrimOptions): Cut[];
 }
 
-export const newIndex = <State>(state: State): TranscriptIndex<State> => ({
+export const newIndex = <State>(state: State, smallestCut: number): TranscriptIndex<State> => ({
   length: 0,
   records: 0,
   damagedLines: 0,
@@ -135,6 +137,7 @@ export const newIndex = <State>(state: State): TranscriptIndex<State> => ({
   recipes: [],
   mediaRemovals: [],
   cuts: [],
+  smallestCut,
   state,
 });
 
@@ -171,7 +174,9 @@ export function noteText(index: TranscriptIndex, copy: Copy, isLasting: boolean,
 
 export const replace = ({ start, end }: Span, put: string): TextEdit => ({ start, end, put });
 
-export const shortening = (text: Value, choice: TrimChoice): Cut => ({ ...text.content, choice, size: text.end - text.start - 2 });
+export function noteCut(index: TranscriptIndex, { start, end }: Span, choice: TrimChoice, put?: string, size = end - start): void {
+  if (size >= index.smallestCut) index.cuts.push({ start, end, choice, size, put });
+}
 
 /** Takes all but these items out of an array. They must be in order. */
 export function keepOnly(array: Span, items: Span[]): TextEdit[] {

@@ -132,7 +132,7 @@ describe('The sidebar and the status bar', () => {
     await editor.command('Agent Storage: Show History');
     await editor.page.locator('.editor-instance', { hasText: /editor\s+Clean\s+Freed[^]*editor\s+Compress/ }).waitFor();
     await editor.command('Agent Storage: Show Log');
-    await editor.page.locator('.panel', { hasText: /Freed\s5\.2\sMB/ }).waitFor();
+    await editor.page.locator('.part.panel', { hasText: /Freed\s5\.2\sMB/ }).waitFor();
   });
 
   it('gives a command to copy for the editor that it runs in, which works once that has quit', async () => {

@@ -57,7 +57,7 @@ function addCodex(home, scale) {
 function addOthers(home, scale) {
   const cwd = (project) => path.join(home, 'projects', project);
   const delegating = new ClaudeTranscript(home, { number: 1, version: '2.1.12', entrypoint: 'claude-vscode', cwd: cwd('billing') }).turn('Find every use of the old tax rules');
-  age(delegating.delegate(Array.from({ length: Math.ceil(80 * Math.sqrt(scale)) }, (_, i) => textLines(`file ${i}`, 160))).file, 12);
+  age(delegating.delegate(Array.from({ length: Math.ceil(80 * Math.sqrt(scale)) }, (_, i) => textLines(`file ${i}`, 75))).file, 12);
   age(new ClaudeTranscript(home, { number: 2, parent: delegating.id, cwd: cwd('billing') }).turn('Search the services', { file: textLines('service', 9000) }).file, 12);
   const visual = new ClaudeTranscript(home, { number: 3, cwd: cwd('mobile-app') });
   for (const picture of pictures('claude', Math.ceil(24 * scale))) visual.turn('Polish the settings screen', { picture, output: textLines(picture.length, 400) });

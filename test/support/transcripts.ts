@@ -104,6 +104,9 @@ export class Rollout extends Writer {
 
 const imageBlock = (data) => ({ type: 'image', source: { type: 'base64', data, media_type: 'image/png' } });
 
+const numbered = (text) => text.split('\n').map((line, i) => `${String(i + 1).padStart(6)}→${line}`).join('\n');
+const readFile = (content) => ({ type: 'text', file: { filePath: '/a', content, numLines: 1, startLine: 1, totalLines: 1 } });
+
 /** A transcript in the shape that Claude Code writes. */
 export class ClaudeTranscript extends Writer {
   last = null;
@@ -141,7 +144,7 @@ export class ClaudeTranscript extends Writer {
     };
     if (picture) tool('Read', [imageBlock(picture)], { type: 'image', file: { base64: picture, type: 'image/png' } });
     if (output) tool('Bash', output, { stdout: output, stderr: '' });
-    if (file) tool('Read', file.split('\n').map((line, i) => `${String(i + 1).padStart(6)}→${line}`).join('\n'), { type: 'text', file: { filePath: '/a', content: file } });
+    if (file) tool('Read', numbered(file), readFile(file));
     return this.assistant({ type: 'text', text: 'Done.' });
   }
 
@@ -149,14 +152,15 @@ export class ClaudeTranscript extends Writer {
   delegate(results) {
     this.user('Delegate it.');
     const [agentId, history] = [`a${this.count}`, []];
-    const progress = (type, block) => {
-      const message = { type, message: { role: type, content: [block] }, uuid: uuid(`${this.id} ${++this.count}`), timestamp: TIME };
+    const progress = (type, block, fields) => {
+      const reply = type === 'assistant' && { id: `msg_${this.count}`, type: 'message', model: 'claude', stop_reason: null, usage: { input_tokens: 1000, output_tokens: 50 } };
+      const message = { type, message: { ...reply, role: type, content: [block] }, uuid: uuid(`${this.id} ${++this.count}`), timestamp: TIME, ...fields };
       history.push(message);
       this.append({ parentUuid: this.last, ...this.common, type: 'progress', data: { message, normalizedMessages: history, type: 'agent_progress', agentId }, uuid: message.uuid });
     };
     for (const [i, result] of results.entries()) {
       progress('assistant', { type: 'tool_use', id: `toolu_${agentId}_${i}`, name: 'Read', input: { file_path: `/note${i}` } });
-      progress('user', { tool_use_id: `toolu_${agentId}_${i}`, type: 'tool_result', content: result.picture ? [imageBlock(result.picture)] : result });
+      progress('user', { tool_use_id: `toolu_${agentId}_${i}`, type: 'tool_result', content: result.picture ? [imageBlock(result.picture)] : numbered(result) }, result.picture ? {} : { toolUseResult: readFile(result) });
     }
     return this.assistant({ type: 'text', text: 'Delegated.' });
   }

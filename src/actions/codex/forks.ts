@@ -77,7 +77,7 @@ export class ForkLink {
   private async rewrite(edits: TextEdit[]): Promise<void> {
     const pace = new Pace(); // Too late to cancel.
     const file = storedFile(this.rollout.path);
-    const original = await readTranscript(file.path, codexRules, pace);
+    const original = await readTranscript(file.path, codexRules, { pace });
     const verify = async (temp: string, compressed: boolean): Promise<void> => void (await readRewritten(original, edits, temp, compressed, pace));
     await rewriteFile(this.host, { file, contentLength: original.index.length, edits, verify, guard: this.guard }, pace);
     await reread(this.rollout);

@@ -107,7 +107,7 @@ export class Projection implements Disposable {
     const write = database.prepare('UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ?');
     for (const rowid of database.prepare<[string], number>('SELECT rowid FROM thread_items WHERE thread_id = ?').pluck().all(this.id)) {
       const json = read.get(rowid)!;
-      const index = newIndex(undefined);
+      const index = newIndex(undefined, 0);
       await readObject(json, ITEM_SHAPE, (item) => noteShown(item, index));
       const edits = lossEdits(index, loss, json);
       const pieces = edits.flatMap((edit, i) => [json.subarray(edits[i - 1]?.end ?? 0, edit.start), Buffer.from(edit.put)]);

@@ -89,10 +89,14 @@ export class EditedSource implements ByteSource {
       if (!piece) this.pieces = undefined;
       else {
         const count = Math.min(target.length - filled, pieceLength(piece) - this.used);
-        if (piece instanceof Uint8Array) target.set(count === piece.length ? piece : piece.subarray(this.used, this.used + count), filled);
+        if (piece instanceof Uint8Array && piece.length === 1) target[filled] = piece[0];
+        else if (piece instanceof Uint8Array) target.set(count === piece.length ? piece : piece.subarray(this.used, this.used + count), filled);
         else piece.from.read(target.subarray(filled, filled + count), piece.start + this.used);
         filled += count;
-        if ((this.used += count) === pieceLength(piece)) [this.piece, this.used] = [undefined, 0];
+        if ((this.used += count) === pieceLength(piece)) {
+          this.piece = undefined;
+          this.used = 0;
+        }
       }
     }
     return filled;

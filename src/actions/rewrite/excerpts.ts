@@ -10,6 +10,9 @@ import { OpenFile } from '../../system/files.ts';
 import type { ContentName } from '../../transcript/content-name.ts';
 import { Room } from '../room.ts';
 
+const LONGEST_REMEMBERED = 64 << 10;
+const ARENA_BYTES = 4 << 20;
+
 const scratch = Buffer.allocUnsafeSlow(256 << 10);
 
 /** A stretch of a compressed transcript, and where it lies in the spool. */
@@ -31,6 +34,9 @@ function merged(spans: Span[]): Span[] {
 export class Excerpts implements Disposable {
   private readonly file: OpenFile;
   private readonly spooled: Spooled[] | undefined;
+  private readonly memory = new Map<number, Buffer>();
+  private arena: Buffer | undefined;
+  private arenaUsed = 0;
 
   private constructor(file: OpenFile, spooled?: Spooled[]) {
     this.file = file;
@@ -63,6 +69,21 @@ export class Excerpts implements Disposable {
   bytes(span: Span): Buffer {
     const bytes = Buffer.allocUnsafe(lengthOf(span));
     this.read(bytes, span.start);
+    return bytes;
+  }
+
+  /** A short stretch from memory, good until the next call, since a history names the same ones again and again. */
+  remembered(span: Span): Buffer | undefined {
+    if (lengthOf(span) > LONGEST_REMEMBERED) return undefined;
+    let bytes = this.memory.get(span.start);
+    if (bytes?.length === lengthOf(span)) return bytes;
+    if (this.arenaUsed + lengthOf(span) > ARENA_BYTES) {
+      this.memory.clear();
+      this.arenaUsed = 0;
+    }
+    bytes = (this.arena ??= Buffer.allocUnsafeSlow(ARENA_BYTES)).subarray(this.arenaUsed, (this.arenaUsed += lengthOf(span)));
+    this.read(bytes, span.start);
+    this.memory.set(span.start, bytes);
     return bytes;
   }
 

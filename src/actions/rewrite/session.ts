@@ -11,7 +11,7 @@ import { takeLatestIndex } from '../../scanner/analyze-file.ts';
 import { problemOf } from '../../scanner/indexer.ts';
 import { useCheck } from '../../scanner/use.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
-import type { ForkPoint } from '../../transcript/index.ts';
+import { type ForkPoint, newIndex } from '../../transcript/index.ts';
 import { type GuardOptions, rolloutGuard } from '../codex/transaction.ts';
 import type { Bench, Run } from '../job.ts';
 import type { Edit } from './edits.ts';
@@ -58,9 +58,10 @@ export class SessionRewrite {
       const file = ifPresent(() => storedFile(planned.path));
       const isOurDoing = this.run.rewritten.has(this.session.store) && file && Math.abs(file.modified - planned.modified) < 1;
       if (!file || (file.stamp !== planned.stamp && !isOurDoing)) throw changedMeanwhile();
-      const index = takeLatestIndex(file);
+      const smallestCut = change === 'trim' ? trim!.outputBytes : Infinity;
+      const index = takeLatestIndex(file, smallestCut);
       const { path } = file;
-      const transcript = index ? { path, compressed: isCompressed(path), rules: rules!, index } : await readTranscript(path, rules!, this.run.pace);
+      const transcript = index ? { path, compressed: isCompressed(path), rules: rules!, index } : await readTranscript(path, rules!, { pace: this.run.pace, smallestCut });
       const problem = problemOf(path, transcript.rules, transcript.index);
       if (problem) throw new Refusal('damaged', `${path}: ${problem}`);
       await this.change(change, file, transcript, trim);
@@ -76,6 +77,8 @@ export class SessionRewrite {
         return rewrite(await optimizeEdits(transcript, forkPoints, pace), { forkPoints, prove: (rewritten) => proveUndo(transcript, rewritten, pace) });
       }
       case 'compress':
+        // zstd's window needs the memory, and nothing here needs the findings.
+        transcript.index = { ...newIndex(undefined, Infinity), length: transcript.index.length };
         return rewrite([], { compressed: true });
       case 'trim':
         return rewrite(await trimEdits(transcript, trim!, pace), { loss: { action: 'trim', options: trim! } });
@@ -137,7 +140,7 @@ export class SessionRewrite {
         ? ancestorsOf(await this.bench.codexHomes(store).freshLineage(), transcript.path)
         : this.bench.inventory.sessions.filter((other) => other.store === store && other.project === project && other !== this.session).map((other) => other.path);
     for (const relative of relatives) {
-      const read = await readTranscript(relative, transcript.rules, pace).catch(() => pace.pause());
+      const read = await readTranscript(relative, transcript.rules, { pace }).catch(() => pace.pause());
       if (read) await sources.lookIn(read, pace);
       if (sources.isComplete) return;
     }

@@ -1,6 +1,5 @@
-import type { Pace } from '../../jsonl/pace.ts';
 import { isCompressed } from '../../jsonl/source.ts';
-import { indexTranscript } from '../../scanner/indexer.ts';
+import { type IndexOptions, indexTranscript } from '../../scanner/indexer.ts';
 import type { TranscriptIndex, TranscriptRules } from '../../transcript/index.ts';
 
 /** A file that has been read through. */
@@ -11,6 +10,6 @@ export interface Transcript {
   index: TranscriptIndex;
 }
 
-export async function readTranscript(path: string, rules: TranscriptRules, pace: Pace, compressed = isCompressed(path)): Promise<Transcript> {
-  return { path, compressed, rules, index: (await indexTranscript(path, rules, { pace, compressed })).index };
+export async function readTranscript(path: string, rules: TranscriptRules, options: IndexOptions): Promise<Transcript> {
+  return { path, compressed: options.compressed ?? isCompressed(path), rules, index: (await indexTranscript(path, rules, options)).index };
 }

@@ -20,7 +20,7 @@ function* listPieces(last: Chain, [open, between, close]: Buffer[]): Generator<P
   for (let chain: Chain | undefined = last; chain; chain = chain.previous) items.push(chain.item);
   for (const [i, item] of items.reverse().entries()) {
     yield i === 0 ? open : between;
-    yield item;
+    yield item.from.remembered(item) ?? item;
   }
   yield close;
 }

@@ -12,7 +12,7 @@ export function check(holds: boolean, fault: string): void {
 
 /** Reads the new file, which must have the same lines in the same state. */
 export async function readRewritten(original: Transcript, edits: Edit[], temp: string, compressed: boolean, pace: Pace): Promise<Transcript> {
-  const rewritten = await readTranscript(temp, original.rules, pace, compressed);
+  const rewritten = await readTranscript(temp, original.rules, { pace, compressed });
   const [was, is] = [original.index, rewritten.index];
   check(is.length === was.length + sum(edits, growthOf), 'its length is wrong');
   check(is.records === was.records && is.damagedLines === was.damagedLines && is.isTorn === was.isTorn && !is.problem, 'its lines differ');

@@ -1,6 +1,6 @@
 import { lengthOf, LONG_TEXT, type Value } from '../../jsonl/outline.ts';
 import { addCopy, sourceOf } from '../../transcript/copy-table.ts';
-import { copyOf, noteText, shortening, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
+import { copyOf, noteText, noteCut, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
 import { noteRecipe, type RecipeSlot } from '../../transcript/recipe.ts';
 import { noteContent, type Visitor } from './content.ts';
 import { type Histories, noteProgress } from './progress.ts';
@@ -48,12 +48,12 @@ function noteToolUseResult(record: Value, result: Value, slot: RecipeSlot | unde
   const onMedia = (base64: Value): void => {
     if (base64.parent !== file) return;
     addMirror(base64, slot, index);
-    index.cuts.push({ ...shortening(base64, 'tool-output'), put: '' });
+    noteCut(index, base64.content, 'tool-output', '');
   };
   const onText = (text: Value): void => {
     noteText(index, copyOf(text), false);
     if (text.payload) return onMedia(text);
-    index.cuts.push(shortening(text, 'tool-output'));
+    noteCut(index, text.content, 'tool-output');
     const shown = text === file?.get('content') ? record.get('message')?.items('content').find((block) => block.get('content'))?.get('content') : undefined;
     if (shown?.kind === 'string' && lengthOf(shown) > lengthOf(text) && lengthOf(shown) <= LONGEST_READ_FILE) addMirror(text, slot, index, shown);
   };

@@ -16,6 +16,7 @@ const MESSAGE: Shape = { keys: { content: { take: 'text', items: BLOCK } } };
 const MEDIA_BLOCKS: Shape = { items: { keys: { source: SOURCE } } };
 const HISTORY_ITEM: Shape = {
   fingerprint: true,
+  repeats: true,
   keys: {
     message: { keys: { content: { items: { keys: { id: LABEL, source: SOURCE, content: MEDIA_BLOCKS } } } } },
     toolUseResult: { ...MEDIA_BLOCKS, keys: { file: { keys: { base64: MEDIA, type: LABEL } }, content: MEDIA_BLOCKS } },

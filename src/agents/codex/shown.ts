@@ -1,6 +1,6 @@
 import { LABEL, MEDIA, type Payload, type Shape, type Value } from '../../jsonl/outline.ts';
 import { addCopy, type Copy } from '../../transcript/copy-table.ts';
-import { BLANK_PNG, copyOf, isMediaType, noteMedia, noteText, nounFor, removedNote, replace, shortening, type TranscriptIndex } from '../../transcript/index.ts';
+import { BLANK_PNG, copyOf, isMediaType, noteMedia, noteText, nounFor, removedNote, replace, noteCut, type TranscriptIndex } from '../../transcript/index.ts';
 import { REFERENCE_START } from '../../transcript/inline-reference.ts';
 import { PRINTED_STARTS, printedMediaRemovals } from './printed-media.ts';
 
@@ -93,7 +93,7 @@ export const shownCopyOf = (text: Value): Copy => ({ ...copyOf(text), fingerprin
 /** Says whether the UI has this text already. */
 function noteShownText(text: Value, index: TranscriptIndex): boolean {
   noteText(index, copyOf(text), false);
-  index.cuts.push(shortening(text, 'tool-output'));
+  noteCut(index, text.content, 'tool-output');
   return addCopy(index.copies, shownCopyOf(text), true);
 }
 
