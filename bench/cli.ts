@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { count } from '../src/model/format.ts';
 import { age, put, sizeOf, tempFolder } from '../test/support/home.ts';
 import { rootOf } from '../test/support/stores.ts';
 import { atLeast, atMost, report, seconds, time, timeCli } from './measure.ts';
@@ -72,15 +73,15 @@ function codexShape(home, shape, bytes, usual) {
   return results;
 }
 
-function claudeSession(home, bytes, usual) {
-  const file = writeDelegating(home, bytes);
+function claudeSession(home, bytes, usual, subagentBytes = 250e6) {
+  const file = writeDelegating(home, bytes, subagentBytes);
   const size = sizeOf(file);
   const jq = time(home, ['jq', '-c', 'del(.data.normalizedMessages)', file], { repeats: 1 });
   const results = {};
   for (const action of ['optimize', 'trim']) {
     const measured = (results[action] = timeAction(home, file, action));
     const [ratio, freed] = [jq.seconds / measured.seconds, 100 * (1 - measured.left / size)];
-    report(`Claude Code ${action}, ${megabytes(size)}`, {
+    report(`Claude Code ${action}, ${megabytes(size)}, ${count(Math.ceil(bytes / subagentBytes), 'subagent')}`, {
       time: seconds(measured),
       'against jq': bytes >= 500e6 ? atLeast(ratio, 10) : `${ratio.toFixed(1)}x`,
       frees: atLeast(freed, action === 'trim' && bytes >= 1e9 ? 99 : 90, '%'),
@@ -91,23 +92,23 @@ function claudeSession(home, bytes, usual) {
   return results;
 }
 
-function manySessions(home, count, usual) {
-  writeManySessions(home, count);
-  const isJudged = count === 25_000;
+function manySessions(home, total, usual) {
+  writeManySessions(home, total);
+  const isJudged = total === 25_000;
   const limited = (ratio, most) => (isJudged ? atMost(ratio, most) : `${ratio.toFixed(2)}x`);
   const repeats = 7;
   const [node, du] = [time(home, [process.execPath, '-e', ''], { repeats }), time(home, ['du', '-s', rootOf(home)], { repeats })];
   const inventory = timeCli(home, ['list', '--json'], { repeats });
-  report(`Inventory, ${count} sessions`, {
+  report(`Inventory, ${total} sessions`, {
     time: seconds(inventory),
     "against du, after Node's start-up": limited((inventory.seconds - node.seconds) / du.seconds, 6),
     memory: memory(inventory, 128),
     'time for ten times the input': scaling(inventory, usual?.inventory),
   });
   const analysis = timeCli(home, ['analyze', '--json']);
-  report(`Analysis, ${count} sessions`, { time: seconds(analysis), memory: memory(analysis, 128), 'time for ten times the input': scaling(analysis, usual?.analysis) });
+  report(`Analysis, ${total} sessions`, { time: seconds(analysis), memory: memory(analysis, 128), 'time for ten times the input': scaling(analysis, usual?.analysis) });
   const again = timeCli(home, ['analyze', '--json'], { cached: true, repeats });
-  report(`Analysis again, ${count} sessions`, { time: seconds(again), 'against the inventory': limited(again.seconds / inventory.seconds, 1.5), memory: memory(again, 128) });
+  report(`Analysis again, ${total} sessions`, { time: seconds(again), 'against the inventory': limited(again.seconds / inventory.seconds, 1.5), memory: memory(again, 128) });
   return { inventory, analysis };
 }
 
@@ -153,7 +154,7 @@ export const CLI_JOBS = {
   ...Object.fromEntries(Object.keys(SHAPES).map((shape) => [shape, atBothSizes((home, bytes, usual) => codexShape(home, shape, bytes, usual), USUAL)])),
   claude: async () => {
     await atBothSizes(claudeSession, 50e6)();
-    await inHome((home) => claudeSession(home, 1e9));
+    for (const subagentBytes of [250e6, 1e9]) await inHome((home) => claudeSession(home, 1e9, undefined, subagentBytes));
   },
   'many sessions': atBothSizes(manySessions, 2500),
   'many files': () => inHome(manyFiles),

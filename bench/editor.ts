@@ -51,7 +51,7 @@ async function manySessions() {
     await editor.command('View: Close All Editors');
     await editor.page.waitForTimeout(500);
     const started = Date.now();
-    await editor.statusBar.dispatchEvent('click');
+    await editor.statusBar.locator('a').dispatchEvent('click');
     await eventually(async () => (await editor.dashboard.locator('body').getAttribute('data-ready')).at(0).length);
     openings.push(Number(await editor.dashboard.locator('body').getAttribute('data-ready')) - started);
   }

@@ -37,7 +37,7 @@ export function timeCli(home, args, { before, cached = false, wrap = [], repeats
   return { seconds, mib: Math.max(...runs.map((run) => peakMiB(run.stderr))) };
 }
 
-export const atLeast = (value, least, unit = 'x') => ({ text: `${value.toFixed(1)}${unit} (at least ${least}${unit})`, isMet: value >= least });
+export const atLeast = (value, least, unit = 'x') => ({ text: `${value.toFixed(unit === '%' ? 2 : 1)}${unit} (at least ${least}${unit})`, isMet: value >= least });
 export const atMost = (value, most, unit = 'x') => ({ text: `${value.toFixed(value < 20 ? 2 : 0)}${unit} (at most ${most}${unit})`, isMet: value <= most });
 
 export const misses = [];
