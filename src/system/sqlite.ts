@@ -1,12 +1,21 @@
 import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import Sqlite from 'better-sqlite3';
+import { errorCode, reasonOf } from '../model/refusal.ts';
 import { ifPresent, stampOf } from './files.ts';
 
 export type Database = Sqlite.Database;
 
 const READ_ATTEMPTS = 3;
 const BUSY_MS = { read: 500, write: 10_000 };
+
+function connect(name: string, options: Sqlite.Options): Database {
+  try {
+    return new Sqlite(name, options);
+  } catch (error) {
+    throw errorCode(error) === 'ERR_DLOPEN_FAILED' ? new Error(`SQLite could not be loaded on this system (${reasonOf(error)})`, { cause: error }) : error;
+  }
+}
 
 function use<T>(database: Database, work: (database: Database) => T): T {
   try {
@@ -24,7 +33,7 @@ export function readDatabase<T>(file: string, read: (database: Database) => T): 
   const open = (query: string): Database => {
     const options = { readonly: true, fileMustExist: true, timeout: BUSY_MS.read };
     // Windows keeps a second copy of the environment for C code, which may not have the variable.
-    return new Sqlite(process.platform === 'win32' ? file : `${pathToFileURL(file).href}?${query}`, options);
+    return connect(process.platform === 'win32' ? file : `${pathToFileURL(file).href}?${query}`, options);
   };
   for (let attempt = 1; ; attempt++) {
     const log = ifPresent(() => fs.statSync(`${file}-wal`));
@@ -43,7 +52,7 @@ export function readDatabase<T>(file: string, read: (database: Database) => T): 
 }
 
 export function openForWriting(file: string): Database & Disposable {
-  const database = new Sqlite(file, { fileMustExist: true, timeout: BUSY_MS.write });
+  const database = connect(file, { fileMustExist: true, timeout: BUSY_MS.write });
   return Object.assign(database, { [Symbol.dispose]: () => void database.close() });
 }
 

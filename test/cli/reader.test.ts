@@ -53,17 +53,18 @@ const longText = fc.tuple(fc.constantFrom('A', 'é', '\n', '"', '\\', '😀', '\
 const record = fc.dictionary(fc.string({ unit: 'binary', maxLength: 6 }), fc.oneof({ arbitrary: fc.jsonValue({ maxDepth: 3, stringUnit: 'binary' }), weight: 3 }, longText), { maxKeys: 4 });
 const spelled = fc.tuple(record, fc.constantFrom(0, 1)).map(([value, indent]) => JSON.stringify(value, null, indent).replaceAll('\n', indent ? '\t' : ''));
 const damage = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...'"\\{}[],:-.eE+0u \r\n\0\t', 'tru', '\\u12', '1e', '01', '\xff', '\xef\xbb\xbf')), { maxLength: 3 });
-const file = fc.tuple(fc.array(spelled, { minLength: 1, maxLength: 4 }), fc.constantFrom('\n', '\r\n', '\n\n'), damage).map(([lines, ending, edits]) =>
+const damaged = (text, edits) =>
   edits.reduce(
-    (bytes, [at, removed, text]) => Buffer.concat([bytes.subarray(0, at % (bytes.length + 1)), Buffer.from(text, 'latin1'), bytes.subarray((at % (bytes.length + 1)) + removed)]),
-    Buffer.from(lines.join(ending)),
-  ),
-);
+    (bytes, [at, removed, put]) => Buffer.concat([bytes.subarray(0, at % (bytes.length + 1)), Buffer.from(put, 'latin1'), bytes.subarray((at % (bytes.length + 1)) + removed)]),
+    Buffer.from(text),
+  );
+const file = fc.tuple(fc.array(spelled, { minLength: 1, maxLength: 4 }), fc.constantFrom('\n', '\r\n', '\n\n'), damage).map(([lines, ending, edits]) => damaged(lines.join(ending), edits));
+const chunkSizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 1, max: 9000 })), { minLength: 1 });
 
 describe('The JSONL reader', () => {
   it('agrees with JSON.parse on whole and damaged lines, in chunks of any size', () =>
     fc.assert(
-      fc.asyncProperty(file, fc.array(fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 1, max: 9000 })), { minLength: 1 }), fc.constantFrom('label', 'text', 'media'), async (bytes, sizes, take) => {
+      fc.asyncProperty(file, chunkSizes, fc.constantFrom('label', 'text', 'media'), async (bytes, sizes, take) => {
         const lines = await read(bytes, everything({ take }), sizes, (value) => rebuild(value, bytes));
         const expected = parseLines(bytes);
         // A key of over 1 KB is checked but not reported, and only damage makes one here.
@@ -72,6 +73,18 @@ describe('The JSONL reader', () => {
       }),
       RUNS,
     ));
+
+  it('reads a history that repeats earlier items as it reads any other, however they are damaged', () => {
+    const items = Array.from({ length: 6 }, (_, i) => JSON.stringify({ id: `item ${i}`, text: 'é"\n'.repeat(40 * i) }));
+    const history = fc.tuple(fc.nat(6), fc.array(fc.nat(5), { maxLength: 2 })).map(([shared, more]) => `{"history":[${[...items.slice(0, shared), ...more.map((i) => items[i])]}]}`);
+    const histories = fc.tuple(fc.array(history, { minLength: 2, maxLength: 8 }), damage).map(([lines, edits]) => damaged(lines.join('\n'), edits));
+    const shape = (repeats) => ({ keys: { history: { always: true, items: { always: true, fingerprint: true, repeats, keys: { id: { take: 'label' } } } } } });
+    const facts = (value) => value.items('history').map((item) => [item.key, item.kind, item.start, item.end, item.fingerprint]);
+    return fc.assert(
+      fc.asyncProperty(histories, chunkSizes, async (bytes, sizes) => assert.deepEqual(await read(bytes, shape(true), sizes, facts), await read(bytes, shape(false), [1e6], facts))),
+      RUNS,
+    );
+  });
 
   it('finds the same with a chunk boundary at every position', async () => {
     const data = 'QUJD/+'.repeat(700);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-const PACKAGES = { codex: '@openai/codex', claude: '@anthropic-ai/claude-code', gemini: '@google/gemini-cli' };
+const PACKAGES = { codex: '@openai/codex', claude: '@anthropic-ai/claude-code', gemini: '@google/gemini-cli', node: `node-linux-${process.arch}` };
 
 export const CODEX = { current: '0.177.4', legacy: '0.146.1', repeatsOutput: '0.153.0' };
 export const CLAUDE = { current: '2.1.358', old: '2.1.12' };
@@ -40,3 +40,5 @@ export function claudeCommand(version) {
 }
 
 export const geminiCommand = (version) => [process.execPath, path.join(install('gemini', version), PACKAGES.gemini, 'bundle', 'gemini.js')];
+
+export const oldNode = () => path.join(install('node', '16.20.2'), PACKAGES.node, 'bin', 'node');

@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { change, json, refusal } from '../support/cli.ts';
+import { age, digest, put, tempFolder } from '../support/home.ts';
+
+// What a released version wrote must open in every later one, so these samples are never made again.
+const SAMPLES = {
+  'format-1-codex.jsonl': {
+    place: '.codex/sessions/2026/03/01/rollout-2026-03-01T10-00-00-01990000-0001-7ce1-8d6b-804eff5a3f57.jsonl',
+    original: 'f3782e83221c2d83a68f8690186ddf6b0cb4f2cb1b2ad55f6b6553be05bb62c3',
+  },
+  'format-1-claude-code.jsonl': {
+    place: '.claude/projects/-projects-app/f411d3fb-ef51-4ca0-8d86-d58ee4c45188.jsonl',
+    original: 'c3c0199aa1caaca8bb43212042c58f2052389922fbfbbc19b2dfd88dff933079',
+  },
+  'format-1-gemini.jsonl': {
+    place: '.gemini/tmp/app/chats/session-2026-03-01T10-00-a51fb2d6.jsonl',
+    original: '91230fa80be83b0efaac7b08a0c7d75821a8db4227dcb4ba6a3e1f236bc5d875',
+  },
+};
+
+const sample = (name) => fs.readFileSync(path.join(import.meta.dirname, '../samples', name), 'utf8');
+
+describe('What a released version stored', () => {
+  for (const [name, { place, original }] of Object.entries(SAMPLES)) {
+    it(`is undone to the original: ${name}`, async () => {
+      const home = tempFolder();
+      const file = age(put(home, place, sample(name)), 1);
+      await change(home, ['undo', '--all']);
+      assert.equal(digest(file), original);
+    });
+  }
+
+  it('is read as the same settings', async () => {
+    const home = tempFolder();
+    const stored = sample('format-1-settings.json');
+    put(home, path.relative(home, await json(home, ['settings', 'path'])), stored);
+    assert.deepEqual(await json(home, ['settings', 'get']), JSON.parse(stored));
+  });
+
+  it('is left alone when a later version wrote it', async () => {
+    const home = tempFolder();
+    const name = 'format-1-claude-code.jsonl';
+    age(put(home, SAMPLES[name].place, sample(name).replace('{"v":1', '{"v":2')), 1);
+    for (const action of ['undo', 'optimize', 'trim', 'remove-media']) assert.match(await refusal(home, [action, '--all']), /A newer Agent Storage/);
+  });
+});
