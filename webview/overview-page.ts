@@ -61,11 +61,12 @@ export class OverviewPage {
   private show(overview: Overview, history: HistoryEntry[]): void {
     const { bytes, freeDisk, flows, problems } = overview;
     const { focus } = this;
+    const lossless = bytesIn(flows, { outcome: 'lossless' });
     fill(
       this.statistics,
       statistic('Held by agents', formatBytes(bytes)),
       freeDisk !== undefined && statistic('Free disk', formatBytes(freeDisk)),
-      statistic('Can be freed with no loss, about', formatBytes(bytesIn(flows, { outcome: 'lossless' })), 'good'),
+      statistic(`Can be freed with no loss${lossless > 0 ? ', about' : ''}`, formatBytes(lossless), 'good'),
     );
     this.activity.textContent = [activityOf(overview), ...problems.map(plain)].join(' ').trim();
     this.content.hidden = this.freeUp.disabled = bytes === 0;
