@@ -37,7 +37,7 @@ export type FoundSession = Pick<Session, 'id' | 'path' | 'title' | 'project' | '
   Partial<Pick<Session, 'parentId' | 'archived' | 'pinned' | 'belongings' | 'signalsUse' | 'problem'>>;
 
 /** Gives what was read from a file before, unless the file has changed. */
-export type Remember = <T>(file: StoredFile, read: (path: string) => Promise<T>) => Promise<T>;
+export type Remember = <T>(file: Pick<StoredFile, 'path' | 'stamp'>, read: (path: string) => Promise<T>) => Promise<T>;
 
 export interface Listing {
   host: Host;
@@ -58,7 +58,7 @@ export interface Agent {
   listSessions?(listing: Listing): Promise<FoundSession[]>;
   rules?: TranscriptRules;
   /** For each transcript, where other files continue it. */
-  forkPoints?(files: StoredFile[], remember: Remember): Promise<(path: string) => ForkPoint[]>;
+  forkPoints?: (files: StoredFile[], remember: Remember) => Promise<(path: string) => ForkPoint[]>;
   /** What goes with a deleted session besides its belongings, though it is not counted with it. */
   leftovers?(session: Session, all: Session[]): string[];
   /** A folder of a session that its forks go on reading, and the ids of the sessions whose folder a transcript names. */

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import v8 from 'node:v8';
 import zlib from 'node:zlib';
 import { agentOf } from '../agents/all.ts';
 import type { Pace } from '../jsonl/pace.ts';
@@ -6,6 +7,7 @@ import { FileSource, isCompressed } from '../jsonl/source.ts';
 import type { Analysis } from '../model/analysis.ts';
 import type { AgentId, StoredFile } from '../model/inventory.ts';
 import { reasonOf, Refusal } from '../model/refusal.ts';
+import { attempt } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
 import type { TranscriptIndex } from '../transcript/index.ts';
 import { readCached, writeCached } from './cache.ts';
@@ -46,7 +48,9 @@ function sampleOf(path: string, end: number): number {
 
 /** What an earlier pass found, if the file has only grown since. */
 function checkpointOf(host: Host, { file, trim }: FileJob): Checkpoint | undefined {
-  const saved = readCached<Checkpoint>(host, `index\n${file.path}`);
+  const bytes = readCached(host, `index\n${file.path}`);
+  // Editors and the CLI share the cache, and an older V8 cannot read what a newer one wrote.
+  const saved = bytes && attempt(() => v8.deserialize(bytes) as Checkpoint);
   const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === fs.statSync(file.path).ino;
   return hasOnlyGrown && saved.index.smallestCut <= trim.outputBytes && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
 }
@@ -71,7 +75,7 @@ export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise
     if (!earlier) latest = { path: file.path, stamp: file.stamp, index };
     if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
       const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: fs.statSync(file.path).ino, length: index.length, sample: sampleOf(file.path, resumeAt) };
-      writeCached(host, `index\n${file.path}`, checkpoint);
+      writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);
     }
     return { analysis: summarize(file, rules, index, job), isLasting: true };
   } catch (error) {

@@ -1,13 +1,17 @@
+import { hash } from 'node:crypto';
 import { agentOf } from '../agents/all.ts';
 import { type Analysis, DEFAULT_TRIM, type TrimOptions } from '../model/analysis.ts';
 import { getOrAdd, sum } from '../model/collections.ts';
-import type { Inventory, Session, StoredFile } from '../model/inventory.ts';
+import type { AgentId, Inventory, Session, StoredFile } from '../model/inventory.ts';
 import type { Task } from '../model/plan.ts';
 import type { Host } from '../system/host.ts';
+import type { ForkPoint } from '../transcript/index.ts';
 import type { FileJob } from './analyze-file.ts';
 import { FileCache } from './cache.ts';
 import { analyzeFiles } from './pool.ts';
 import { combine } from './summary.ts';
+
+const NO_FORKS: ForkPoint[] = [];
 
 export interface AnalyzeOptions extends Task {
   trim?: TrimOptions;
@@ -54,11 +58,11 @@ export class Analyzer {
       for (const [root, inStore] of byStore) {
         const { agent } = inStore[0];
         const cache = this.cache('analyses', root);
-        const forkPointsOf = await agentOf(agent).forkPoints?.(filesIn(root), this.cache('heads', root).remember);
+        const forkPointsByPath = await this.forkPointsIn(agent, root, filesIn(root));
         for (const session of inStore) {
           const parts: Job['parts'] = [];
           for (const file of session.transcripts) {
-            const forkPoints = forkPointsOf?.(file.path) ?? [];
+            const forkPoints = forkPointsByPath.get(file.path) ?? NO_FORKS;
             const isUsual = forkPoints.length === 0 && trim.outputBytes === DEFAULT_TRIM.outputBytes && trim.thinkingBytes === DEFAULT_TRIM.thinkingBytes;
             const stamp = isUsual ? file.stamp : JSON.stringify([file.stamp, trim.outputBytes, trim.thinkingBytes, forkPoints]);
             const known = cache.get<Analysis>(file.path, stamp)?.value;
@@ -80,8 +84,20 @@ export class Analyzer {
         },
       });
     } finally {
-      for (const root of byStore.keys()) for (const kind of ['analyses', 'heads'] as const) this.cache(kind, root).save(() => filesIn(root));
+      for (const root of byStore.keys()) for (const kind of ['analyses', 'heads'] as const) this.cache(kind, root).save(() => [{ path: root }, ...filesIn(root)]);
     }
     return analyses;
+  }
+
+  /** Kept for the store as a whole, since any of its files may be a fork. */
+  private async forkPointsIn(agent: AgentId, root: string, files: StoredFile[]): Promise<Map<string, ForkPoint[]>> {
+    const { forkPoints } = agentOf(agent);
+    if (!forkPoints) return new Map();
+    const stamp = hash('sha1', files.map((file) => file.path + file.stamp).join());
+    const bases = await this.cache('analyses', root).remember({ path: root, stamp }, async () => {
+      const pointsIn = await forkPoints(files, this.cache('heads', root).remember);
+      return files.map(({ path }) => [path, pointsIn(path)] as const).filter(([, points]) => points.length > 0);
+    });
+    return new Map(bases);
   }
 }

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import v8 from 'node:v8';
 import zlib from 'node:zlib';
 import type { Remember } from '../agents/agent.ts';
 import { attempt, entriesOf, replaceFile } from '../system/files.ts';
@@ -10,25 +9,30 @@ import { type Host, ownFolders } from '../system/host.ts';
 /** Set by the build to a hash of the sources, so that no version reads what other code worked out. */
 const BUILD = process.env.AGENT_STORAGE_BUILD;
 const MOST_BYTES = 256 << 20;
+const ENTRIES_PER_LINE = 50;
 
 const fileOf = (host: Host, name: string): string => path.join(ownFolders(host).cache, `${hash('sha256', `${BUILD}\n${name}`).slice(0, 32)}.bin`);
 
 /** Undefined when there is none, or it is damaged. */
-export const readCached = <T>(host: Host, name: string): T | undefined =>
+export const readCached = (host: Host, name: string): Buffer | undefined =>
   attempt(() => {
     const bytes = fs.readFileSync(fileOf(host, name));
     const content = bytes.subarray(0, -4);
-    return zlib.crc32(content) === bytes.readUInt32LE(content.length) ? (v8.deserialize(content) as T) : undefined;
+    return zlib.crc32(content) === bytes.readUInt32LE(content.length) ? content : undefined;
   });
 
+function* withChecksum(pieces: Iterable<Buffer>): Generator<Buffer> {
+  const checksum = Buffer.alloc(4);
+  for (const piece of pieces) {
+    checksum.writeUInt32LE(zlib.crc32(piece, checksum.readUInt32LE()));
+    yield piece;
+  }
+  yield checksum;
+}
+
 /** A full or read-only disk only makes the next run slower. */
-export function writeCached(host: Host, name: string, value: unknown): void {
-  attempt(() => {
-    const content = v8.serialize(value);
-    const checksum = Buffer.alloc(4);
-    checksum.writeUInt32LE(zlib.crc32(content));
-    replaceFile(fileOf(host, name), [content, checksum], { sync: false });
-  });
+export function writeCached(host: Host, name: string, pieces: Iterable<Buffer>): void {
+  attempt(() => replaceFile(fileOf(host, name), withChecksum(pieces), { sync: false }));
 }
 
 /** Removes the files that were written longest ago, until the cache fits its bound. */
@@ -40,11 +44,30 @@ export function boundCache(host: Host): void {
   }
 }
 
-/** A result for each file of a store, kept until the file changes. */
+interface Entry {
+  file: string;
+  stamp: string;
+  value: unknown;
+}
+
+/** As JSON, which loads several times as fast as V8's own format, and in lines, so that it is never one string. */
+function* entryLines(entries: Entry[]): Generator<Buffer> {
+  for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE) yield Buffer.from(`${JSON.stringify(entries.slice(first, first + ENTRIES_PER_LINE))}\n`);
+}
+
+function readEntries(bytes: Buffer = Buffer.alloc(0)): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  for (let start = 0, end; (end = bytes.indexOf('\n', start)) >= 0; start = end + 1) {
+    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[]) entries.set(entry.file, entry);
+  }
+  return entries;
+}
+
+/** A result for each file of a store, kept until the file changes. It must be plain JSON. */
 export class FileCache {
   private readonly host: Host;
   private readonly name: string;
-  private loaded: Map<string, [stamp: string, value: unknown]> | undefined;
+  private loaded: Map<string, Entry> | undefined;
   private isChanged = false;
 
   constructor(host: Host, kind: string, root: string) {
@@ -52,17 +75,17 @@ export class FileCache {
     this.name = `${kind}\n${root}`;
   }
 
-  private get entries(): Map<string, [string, unknown]> {
-    return (this.loaded ??= readCached(this.host, this.name) ?? new Map());
+  private get entries(): Map<string, Entry> {
+    return (this.loaded ??= readEntries(readCached(this.host, this.name)));
   }
 
   get<T>(file: string, stamp: string): { value: T } | undefined {
     const entry = this.entries.get(file);
-    return entry?.[0] === stamp ? { value: entry[1] as T } : undefined;
+    return entry?.stamp === stamp ? (entry as { value: T }) : undefined;
   }
 
   set(file: string, stamp: string, value: unknown): void {
-    this.entries.set(file, [stamp, value]);
+    this.entries.set(file, { file, stamp, value });
     this.isChanged = true;
   }
 
@@ -79,7 +102,7 @@ export class FileCache {
     if (!this.isChanged) return;
     const paths = new Set(Array.from(present(), (file) => file.path));
     for (const file of this.entries.keys()) if (!paths.has(file)) this.entries.delete(file);
-    writeCached(this.host, this.name, this.entries);
+    writeCached(this.host, this.name, entryLines([...this.entries.values()]));
     boundCache(this.host);
     this.isChanged = false;
   }

@@ -87,7 +87,7 @@ export function syncFolder(folder: string): void {
 }
 
 /** Replaces one of our own small files, private to the user, so that a reader sees all of the old or all of the new. */
-export function replaceFile(file: string, content: string | Uint8Array[], { sync = true } = {}): void {
+export function replaceFile(file: string, content: string | Iterable<Uint8Array>, { sync = true } = {}): void {
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   const temp = `${file}.${process.pid}.tmp`;
   try {

@@ -104,6 +104,8 @@ export class SessionRewrite {
     const { compressed = transcript.compressed, prove } = approach;
     if (edits.length === 0 && compressed === transcript.compressed) return;
     const { pace, outcome, rewritten } = this.run;
+    // The edits are made, and the check needs the memory.
+    Object.assign(transcript.index, { spares: [], cuts: [], mediaRemovals: [], state: transcript.rules.initialState() });
     const verify = async (temp: string): Promise<void> => {
       if (edits.length === 0 && compressed) return proveSameContent(file.path, temp, pace);
       const result = await readRewritten(transcript, edits, temp, compressed, pace);

@@ -35,7 +35,7 @@ export class Sources implements Disposable {
     this.opened.push(from);
     for (const span of candidates.sort((a, b) => a.start - b.start)) {
       const name = from.name(span);
-      if (this.missing.delete(name)) this.found.set(name, { ...span, from });
+      if (this.missing.delete(name)) this.found.set(name, { start: span.start, end: span.end, from });
       if (this.isComplete) return;
       await pace.advance(lengthOf(span));
     }

@@ -25,6 +25,25 @@ function* listPieces(last: Chain, [open, between, close]: Buffer[]): Generator<P
   yield close;
 }
 
+/** A class, since a transcript may have a million of them. */
+class Wrapped implements Spelling {
+  private readonly wrapping: InlineReference;
+  private readonly content: Excerpt;
+
+  constructor(wrapping: InlineReference, content: Excerpt) {
+    this.wrapping = wrapping;
+    this.content = content;
+  }
+
+  get length(): number {
+    return Buffer.byteLength(this.wrapping.before, 'base64url') + lengthOf(this.content) + Buffer.byteLength(this.wrapping.after, 'base64url');
+  }
+
+  pieces(): Piece[] {
+    return [Buffer.from(this.wrapping.before, 'base64url'), this.content, Buffer.from(this.wrapping.after, 'base64url')];
+  }
+}
+
 /** Spells out what references stand for. Steps must be given in the order of the file, since a list builds on earlier ones. */
 export class Speller {
   private readonly find: Find;
@@ -34,9 +53,9 @@ export class Speller {
     this.find = find;
   }
 
-  reference({ content, before, after }: InlineReference): Spelling | undefined {
-    const source = this.find(content);
-    return source && spelling(Buffer.from(before, 'base64url'), source, Buffer.from(after, 'base64url'));
+  reference(reference: InlineReference): Spelling | undefined {
+    const source = this.find(reference.content);
+    return source && new Wrapped(reference, source);
   }
 
   step(step: Step): Spelling | undefined {

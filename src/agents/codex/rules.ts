@@ -54,7 +54,8 @@ function noteReference({ record, item, place }: Spot, text: Value, index: Index)
   const referent = parseReference(text.source, anchorsOf(record, item, place, place !== text));
   if (!referent || (referent.noun !== 'text' && place === text)) return false;
   const { start, end } = referent.noun === 'text' ? text.content : place;
-  index.references.push({ ...referent, start, end });
+  const { noun, content, before, after } = referent;
+  index.references.push({ noun, content, before, after, start, end });
   if (referent.noun !== 'text') index.mediaRemovals.push(replace(place, MODEL_PLACEHOLDER(removedNote(referent.noun))));
   return true;
 }

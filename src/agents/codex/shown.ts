@@ -88,7 +88,7 @@ export function noteGeneratedImage(item: Value, index: TranscriptIndex): void {
 }
 
 /** Trim may cut what only the UI shows, so the model's copies must not count on it: it gets a fingerprint of its own. */
-export const shownCopyOf = (text: Value): Copy => ({ ...copyOf(text), fingerprint: text.fingerprint + 1 });
+export const shownCopyOf = (text: Value): Copy => Object.assign(copyOf(text), { fingerprint: text.fingerprint + 1 });
 
 /** Says whether the UI has this text already. */
 function noteShownText(text: Value, index: TranscriptIndex): boolean {

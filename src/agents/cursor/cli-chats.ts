@@ -21,7 +21,7 @@ export async function listCliChats({ root, files, remember }: Listing): Promise<
     const database = inside.find((file) => path.basename(file.path) === 'store.db');
     if (!database) continue;
     const stamp = inside.map((file) => file.stamp).join();
-    const { name, problem } = await remember({ ...database, stamp }, readName).catch((error) => ({ name: undefined, problem: reasonOf(error) }));
+    const { name, problem } = await remember({ path: database.path, stamp }, readName).catch((error) => ({ name: undefined, problem: reasonOf(error) }));
     const meta = attempt(() => v.parse(Meta, readJson(path.join(folder, 'meta.json'))));
     sessions.push({
       id: path.basename(folder),

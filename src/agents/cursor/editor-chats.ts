@@ -126,7 +126,7 @@ export async function listEditorChats(listing: Listing): Promise<FoundSession[]>
   const [database, log] = [file, `${file}-wal`].map((name) => listing.files.find((found) => found.path === name));
   if (!database) return [];
   try {
-    const { sessions, facts } = await listing.remember({ ...database, stamp: `${database.stamp} ${log?.stamp}` }, () => readChats(file, listing));
+    const { sessions, facts } = await listing.remember({ path: database.path, stamp: `${database.stamp} ${log?.stamp}` }, () => readChats(file, listing));
     listing.facts.push(...facts);
     return sessions;
   } catch (error) {
