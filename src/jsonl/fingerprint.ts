@@ -22,7 +22,12 @@ export class Fingerprinter {
     (this.hasher ??= hashes.create64()).update(bytes);
   }
 
+  /** The fingerprint so far, with these bytes. More may follow. */
+  extend(bytes: Uint8Array): number {
+    return toNumber((this.hasher ??= hashes.create64()).update(bytes).digest());
+  }
+
   finish(last: Uint8Array): number {
-    return this.hasher ? toNumber(this.hasher.update(last).digest()) : fingerprintOf(last);
+    return this.hasher ? this.extend(last) : fingerprintOf(last);
   }
 }

@@ -43,6 +43,11 @@ const LONGEST_HEADER = 600;
 const UP_TO_COMMA = /^(?:[^",\\\p{Cc}]|\\\/|\\u(?!002c)[0-9a-f]{4})*(?:,|\\u002c)/iu;
 const DATA_URL = /^data:([^;]*)(?:;.*)?;base64,$/i;
 
+const BLOCK = 32 << 10;
+const MOST_CHECKED = 50_000;
+/** The fingerprints of payloads' starts, in whole blocks, that are known to hold no control character. */
+const checkedStarts = new Set<number>();
+
 /** Follows a string that may hold base64. Escapes are undone, so that every spelling gets one fingerprint. */
 export class PayloadTap {
   private readonly fingerprinter = new Fingerprinter();
@@ -50,12 +55,27 @@ export class PayloadTap {
   private readonly mime: string | undefined;
   private from: number;
   private characters = 0;
+  private hasEscapes = false;
 
   constructor(window: Window, start: number) {
     const head = window.bytes.toString('latin1', start, Math.min(start + LONGEST_HEADER, window.filled));
     const header = /^[d\\]/i.test(head) ? (UP_TO_COMMA.exec(head)?.[0] ?? '') : '';
     this.mime = DATA_URL.exec(unescapeContent(header))?.[1];
     this.start = this.from = window.offset + start + (this.mime === undefined ? 0 : header.length);
+  }
+
+  /** As `Window.skipBase64`, from where it was last drained. A repeat is only fingerprinted, since its first copy was checked. */
+  skip(window: Window, position: number): number {
+    const plainEnd = this.hasEscapes ? position : window.plainEnd(position);
+    let checked = position;
+    for (let end = position + BLOCK - (this.characters % BLOCK); end <= plainEnd; end += BLOCK) {
+      const fingerprint = this.fingerprinter.extend(this.advance(window, end));
+      if (checked < end) checked = checkedStarts.has(fingerprint) ? end : window.skipBase64(checked);
+      if (checked < end) return checked;
+      if (checkedStarts.size >= MOST_CHECKED) checkedStarts.clear();
+      checkedStarts.add(fingerprint);
+    }
+    return window.skipBase64(checked);
   }
 
   drain(window: Window, end: number): void {
@@ -70,6 +90,7 @@ export class PayloadTap {
 
   private advance(window: Window, end: number): Uint8Array {
     const start = this.from - window.offset;
+    this.hasEscapes ||= window.escaped;
     const bytes = window.escaped
       ? Buffer.from(unescapeContent(window.bytes.toString('latin1', start, end)), 'latin1')
       : window.slice(start, end);

@@ -293,7 +293,7 @@ export class Tokenizer {
     const window = this.window;
     const { isKey, value, tap } = this.openString!;
     window.escaped = false;
-    const end = tap instanceof PayloadTap ? window.skipBase64(position) : window.skipString(position);
+    const end = tap instanceof PayloadTap ? tap.skip(window, position) : window.skipString(position);
     if (window.bytes[end] !== QUOTE) {
       if (this.isCutShort(end)) tap?.drain(window, end);
       else this.damage();

@@ -74,19 +74,24 @@ export class Window {
   /** As `skipString`, several times faster where the content is base64. */
   skipBase64(position: number): number {
     const { bytes, words } = this;
-    if (this.nextBackslash < position) this.nextBackslash = bytes.indexOf(BACKSLASH, position);
+    const backslash = this.backslashFrom(position);
     for (; (position & 3) !== 0; position++) {
-      if (bytes[position] <= QUOTE || position === this.nextBackslash) return this.skipString(position);
+      if (bytes[position] <= QUOTE || position === backslash) return this.skipString(position);
     }
     let i = position >> 2;
     // Every base64 character is above the quote, and so above the control characters.
     const low = 0x23232323;
-    for (const last = (this.nextBackslash >> 2) - 8; i <= last; i += 8) {
+    for (const last = (backslash >> 2) - 8; i <= last; i += 8) {
       const first = (words[i] - low) | (words[i + 1] - low) | (words[i + 2] - low) | (words[i + 3] - low);
       const second = (words[i + 4] - low) | (words[i + 5] - low) | (words[i + 6] - low) | (words[i + 7] - low);
       if (((first | second) & 0x80808080) !== 0) break;
     }
     return this.skipString(i << 2);
+  }
+
+  /** Where the next quote or escape is, or else the window's end. The bytes before it are not checked. */
+  plainEnd(position: number): number {
+    return Math.min(this.bytes.indexOf(QUOTE, position), this.backslashFrom(position), this.filled);
   }
 
   startsWith(position: number, prefix: Uint8Array): boolean {
@@ -98,6 +103,10 @@ export class Window {
   decode(start: number, end: number): string {
     const written = this.bytes.toString('utf8', start, end);
     return written.includes('\\') ? unescapeContent(written) : written;
+  }
+
+  private backslashFrom(position: number): number {
+    return this.nextBackslash < position ? (this.nextBackslash = this.bytes.indexOf(BACKSLASH, position)) : this.nextBackslash;
   }
 
   private isHex(position: number): boolean {

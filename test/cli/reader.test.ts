@@ -86,6 +86,21 @@ describe('The JSONL reader', () => {
     );
   });
 
+  it('finds the damage in a long payload that repeats a whole one', () => {
+    const data = 'QUJD/+xy'.repeat(20_000);
+    const line = (payload) => `{"url":"data:image/png;base64,${payload}"}\n`;
+    const copy = fc.tuple(fc.nat(data.length), fc.constantFrom('', '\0', '\n', '\x1f', '"', '\\', '\\n', '\\/', 'é')).map(([at, put]) => line(data.slice(0, at) + put + data.slice(at)));
+    const sizes = fc.array(fc.integer({ min: 20_000, max: 200_000 }), { minLength: 1 });
+    const expected = ([start, end, value]) => [start, end, value && fingerprintOf(Buffer.from(value.url.split(',')[1]))];
+    return fc.assert(
+      fc.asyncProperty(fc.array(copy, { maxLength: 3 }), sizes, async (copies, sizes) => {
+        const bytes = Buffer.from(line(data) + copies.join('') + copies.join('').replaceAll('\\n', '\n'));
+        assert.deepEqual(await read(bytes, everything({ take: 'media' }), sizes, (value) => value.get('url').payload.fingerprint), parseLines(bytes).map(expected));
+      }),
+      { ...RUNS, numRuns: RUNS.numRuns / 5 },
+    );
+  });
+
   it('finds the same with a chunk boundary at every position', async () => {
     const data = 'QUJD/+'.repeat(700);
     const text = 'é"\\\n😀\u0001'.repeat(300);
