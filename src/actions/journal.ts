@@ -18,7 +18,7 @@ export interface JournalEntry {
   /** A second name for the old file, until we know that no one wrote to it. */
   kept: string;
   oldLength: number;
-  written?: { inode: number; length: number };
+  written?: { inode: string; length: number };
   /** Set once forks and projection rows may be detached. */
   codex?: {
     root: string;

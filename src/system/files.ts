@@ -29,6 +29,9 @@ export function ifPresent<T>(use: () => T): T | undefined {
   }
 }
 
+/** As text, since NTFS ids fill 64 bits, and as numbers those of two files could be equal. */
+export const inodeOf = (file: string): string | undefined => ifPresent(() => String(fs.lstatSync(file, { bigint: true }).ino));
+
 /** The result, or undefined after any error: for facts that we can do without. */
 export function attempt<T>(use: () => T): T | undefined {
   try {

@@ -5,7 +5,7 @@ import { lengthOf } from '../../jsonl/outline.ts';
 import { isCompressed } from '../../jsonl/source.ts';
 import { MINUTE } from '../../model/collections.ts';
 import { changedMeanwhile, hardLinked, reasonOf, Refusal } from '../../model/refusal.ts';
-import { ifPresent } from '../../system/files.ts';
+import { inodeOf } from '../../system/files.ts';
 import { type OpenFiles, openFiles } from '../../system/open-files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
 import type { Journal, Loss } from '../journal.ts';
@@ -66,7 +66,7 @@ async function repair(home: CodexHome, journal: Journal, moved?: (offset: number
   const { rolloutId, loss } = entry.codex!;
   const lineage = await home.freshLineage();
   const current = lineage.withId(rolloutId)[0]?.path;
-  const isSwapped = current !== undefined && ifPresent(() => fs.statSync(current).ino) === entry.written?.inode;
+  const isSwapped = current !== undefined && inodeOf(current) === entry.written?.inode;
   const guess = (offset: number): number => (isSwapped && moved ? moved(offset) : offset);
   using projections = openProjections(home, rolloutId);
   const links = await linksTo(home, lineage, rolloutId);

@@ -6,7 +6,7 @@ import { isCompressed, openSource } from '../../jsonl/source.ts';
 import { sum } from '../../model/collections.ts';
 import type { StoredFile } from '../../model/inventory.ts';
 import { changedMeanwhile, hardLinked } from '../../model/refusal.ts';
-import { allocated, OpenFile, restoreTimes, stampOf } from '../../system/files.ts';
+import { allocated, inodeOf, OpenFile, restoreTimes, stampOf } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import { Journal } from '../journal.ts';
 import { Room } from '../room.ts';
@@ -67,7 +67,7 @@ export async function rewriteFile(host: Host, rewrite: Rewrite, pace: Pace): Pro
       throw error;
     });
     await pace.pause();
-    journal.entry.written = { inode: written.ino, length: written.size };
+    journal.entry.written = { inode: inodeOf(journal.entry.temp)!, length: written.size };
     journal.save();
     await guard(journal, edits, async () => {
       unchanged(file);

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FileSource, isCompressed } from '../../jsonl/source.ts';
 import { errorCode, Refusal } from '../../model/refusal.ts';
-import { ifPresent, OpenFile, syncFolder } from '../../system/files.ts';
+import { ifPresent, inodeOf, OpenFile, syncFolder } from '../../system/files.ts';
 import { openFiles } from '../../system/open-files.ts';
 import type { JournalEntry } from '../journal.ts';
 
@@ -41,10 +41,10 @@ function rollBack({ path: original, target, kept, written }: JournalEntry): void
 /** Lets the old file go, unless an agent got at it during the swap. Returns false if it was put back. */
 async function releaseOld(entry: JournalEntry): Promise<boolean> {
   const { path: original, target, kept, oldLength } = entry;
-  const old = statOf(kept);
-  if (!old) return true;
+  const old = inodeOf(kept);
+  if (old === undefined) return true;
   // Nothing is ever appended to a compressed file.
-  if (old.ino !== statOf(original)?.ino && !isCompressed(original)) {
+  if (old !== inodeOf(original) && !isCompressed(original)) {
     const isHeld = await staysOpen(kept);
     const hasGrown = fs.lstatSync(kept).size > oldLength;
     if (isHeld || (hasGrown && (target !== original || !statOf(original)))) {
@@ -64,7 +64,7 @@ export async function clearUp(entry: JournalEntry): Promise<boolean> {
   if (statOf(temp)) fs.unlinkSync(temp);
   const isReleased = await releaseOld(entry);
   // Codex reads a plain file in preference to its compressed twin.
-  if (written && target !== original && statOf(original) && statOf(target)?.ino === written.inode) fs.unlinkSync(isCompressed(target) ? target : original);
+  if (written && target !== original && statOf(original) && inodeOf(target) === written.inode) fs.unlinkSync(isCompressed(target) ? target : original);
   return isReleased;
 }
 
