@@ -217,7 +217,7 @@ describe('Hostile titles, paths and SVG images', () => {
     await editor.expand(/1 file/);
     await isText(editor.item(/<img/));
     await editor.item(/<img/).hover({ position: { x: 90, y: 10 } });
-    await isText(editor.page.locator('.monaco-hover'));
+    await isText(editor.page.locator('.monaco-hover', { hasText: 'onerror' }));
     await editor.command('Agent Storage: Trim');
     await isText(editor.choice('<img'));
     await editor.page.keyboard.press('Escape');

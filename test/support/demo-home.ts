@@ -3,7 +3,7 @@ import path from 'node:path';
 import { ownFolders } from '../../src/system/host.ts';
 import { encodePng, noise, textLines } from './content.ts';
 import { cursorDatabase } from './databases.ts';
-import { age, DAY, put } from './home.ts';
+import { age, DAY, flush, put } from './home.ts';
 import { APP_FOLDERS, rootOf } from './stores.ts';
 import { ClaudeTranscript, GeminiJournal, Rollout } from './transcripts.ts';
 
@@ -94,5 +94,5 @@ export function writeDemoHome(home, scale = 1) {
   const { config, state } = ownFolders({ home, platform: process.platform, env: {} });
   put(config, 'settings.json', JSON.stringify(settings));
   put(state, 'totals.json', JSON.stringify(Array.from({ length: 28 }, (_, day) => ({ time: Date.now() - (28 - day) * DAY, bytes: scale * 1e6 * (190 + 9 * day + 0.2 * day * day) }))));
-  return home;
+  return flush(home);
 }

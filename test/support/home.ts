@@ -38,6 +38,16 @@ export function age(target, days) {
   return target;
 }
 
+/** A large file may take one more block once it is on the disk, so sizes are compared only after this. */
+export function flush(folder) {
+  for (const file of pathsIn(folder).filter((entry) => fs.lstatSync(entry).isFile())) {
+    const descriptor = fs.openSync(file, 'r+');
+    fs.fsyncSync(descriptor);
+    fs.closeSync(descriptor);
+  }
+  return folder;
+}
+
 export const digest = (file) => hash('sha256', fs.readFileSync(file));
 
 /** The content of each file, or where each link leads, by path. */
