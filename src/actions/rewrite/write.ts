@@ -39,6 +39,8 @@ export const writePlain = (source: ByteSource, output: Output): Promise<void> =>
 /** Writes one frame. Knowing its size lets zstd, and whoever decodes it, use a window no larger than the content. */
 export async function writeCompressed(source: ByteSource, length: number, output: Output): Promise<void> {
   const encoder = zlib.createZstdCompress({ params: zstdParameters(), chunkSize: CHUNK, pledgedSrcSize: length < 2 ** 32 ? length : undefined } as zlib.ZstdOptions);
+  // Node 22 frees the window only in a garbage collection or on a reset, and the check needs one of its own.
+  encoder.once('end', () => (encoder as zlib.ZstdCompress & zlib.ZlibReset).reset());
   const written = pipeline(encoder, async (chunks: AsyncIterable<Buffer>) => {
     for await (const chunk of chunks) put(output, chunk);
   });
