@@ -13,6 +13,17 @@ function sourceHash() {
   return hash.digest('hex').slice(0, 16);
 }
 
+/** The licences of the libraries that these files belong to. */
+function notices(files) {
+  const folders = new Set(files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const notice = (folder) => {
+    const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+    const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file)).map((file) => fs.readFileSync(path.join(folder, file), 'utf8'));
+    return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  };
+  return [...folders].sort().map(notice).join('\n\n-----\n\n');
+}
+
 /** Keeps the MCP server in a bundle of its own. */
 const separateMcp = {
   name: 'separate-mcp',
@@ -32,18 +43,20 @@ const forNode = {
   supported: { 'dynamic-import': false },
   define: { 'import.meta.dirname': '__dirname', 'process.env.AGENT_STORAGE_BUILD': JSON.stringify(sourceHash()) },
   logLevel: 'warning',
+  metafile: true,
 };
 
 fs.rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   build({
     ...forNode,
     entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts', worker: 'src/engine/live/worker.ts', extension: 'src/extension.ts' },
     plugins: [separateMcp],
   }),
   build({ ...forNode, entryPoints: { cli: 'src/cli/launch.ts' }, target: 'node12', banner: { js: '#!/usr/bin/env node' } }),
-  build({ entryPoints: ['webview/dashboard.ts'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning' }),
+  build({ entryPoints: ['webview/dashboard.ts'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning', metafile: true }),
 ]);
+fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices([...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)), 'node_modules/fs-native-extensions/']));
 
 // Every system's binaries go into the one package, beside dist/, where better-sqlite3 looks for its own.
 fs.cpSync('node_modules/better-sqlite3/prebuilds', 'prebuilds', { recursive: true });
