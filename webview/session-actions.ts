@@ -1,5 +1,5 @@
-import { ACTION_NAMES, SESSION_ACTIONS, type SessionAction } from '../src/model/plan.ts';
-import { marksOf, type SessionRow } from '../src/model/views.ts';
+import { ACTION_NAMES, type SessionAction } from '../src/model/plan.ts';
+import { actionsFor, marksOf, type SessionRow } from '../src/model/views.ts';
 import { type Button, button } from './controls.ts';
 import { h, keyed } from './dom.ts';
 import { host } from './host.ts';
@@ -9,8 +9,7 @@ const ACTIONS: SessionAction[] = ['optimize', 'compress', 'undo', 'trim', 'remov
 /** A button for every action on the sessions with these keys, or just for those that `row` allows. */
 export function actionButtons(keys: () => string[], row?: SessionRow): Button[] {
   const act = (label: string, action: Parameters<typeof host.act>[0]): Button => keyed(action, button(label, () => host.act(action, keys())));
-  const isOffered = (action: SessionAction): boolean =>
-    !row || (Boolean(SESSION_ACTIONS[row.agent]?.includes(action)) && (action === 'undo' ? row.compressed || Boolean(row.figures?.optimized) : action !== 'compress' || !row.compressed));
+  const isOffered = (action: SessionAction): boolean => !row || actionsFor(row).includes(action);
   return [
     ...ACTIONS.filter(isOffered).map((action) => act(ACTION_NAMES[action], action)),
     ...(row?.kept ? [] : [act('Keep', 'keep')]),

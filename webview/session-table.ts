@@ -1,4 +1,4 @@
-import { count, formatBytes, formatDate, plain } from '../src/model/format.ts';
+import { count, formatBytes, formatDate, formatNumber, plain } from '../src/model/format.ts';
 import { AGENT_NAMES } from '../src/model/inventory.ts';
 import type { Focus } from '../src/model/overview.ts';
 import { folderName, type SessionRow, type SortKey, type TablePage, type TableQuery, titleOf } from '../src/model/views.ts';
@@ -70,7 +70,7 @@ export class SessionTable {
   }
 
   private showSelection(): void {
-    this.selection.textContent = this.selected.size > 0 ? `${this.selected.size.toLocaleString('en-US')} selected` : 'Tick sessions to act on them.';
+    this.selection.textContent = this.selected.size > 0 ? `${formatNumber(this.selected.size)} selected` : 'Tick sessions to act on them.';
     for (const action of this.actions) action.disabled = this.selected.size === 0;
   }
 

@@ -25,7 +25,7 @@ function collectLabels(value: Value, labels: string[]): boolean {
 
 /**
  * For arrays that repeat an earlier one and add to it. An item that is foreseen is
- * recognised by its fingerprint alone, which is ten times as fast as reading it again.
+ * recognised by its fingerprint alone, which is faster than reading it again.
  */
 export class Echoes {
   private readonly known = new Map<number, Echo>();

@@ -1,3 +1,5 @@
+import { sum } from './collections.ts';
+
 export const TRIM_CHOICES = {
   progress: 'Subagent progress',
   'tool-output': 'Tool output that only the UI shows',
@@ -76,7 +78,7 @@ export interface Analysis {
 
 export const repeatedBytes = (analysis: Analysis): number => analysis.duplicateMediaBytes + analysis.repeatedTextBytes;
 
-export const trimSaving = ({ savings }: Analysis): number => Object.values(savings.trim).reduce((total, bytes) => total + bytes, 0);
+export const trimSaving = ({ savings }: Analysis): number => sum(Object.values(savings.trim), (bytes) => bytes);
 
 /** Every stored media byte is in exactly one pool. */
 export interface Pools {

@@ -2,7 +2,7 @@
 import type { Analysis, Media } from './analysis.ts';
 import type { AgentId, Category, Cleanable, Session } from './inventory.ts';
 import type { Focus, GroupId } from './overview.ts';
-import type { Action, Plan, PlanItem } from './plan.ts';
+import { type Action, type Plan, type PlanItem, SESSION_ACTIONS, type SessionAction } from './plan.ts';
 
 export interface Figures {
   mediaCount: number;
@@ -28,6 +28,11 @@ export function marksOf(row: SessionRow): string[] {
   const { inUse, waiting, compressed, archived, pinned, kept, figures, problem } = row;
   const marks = { 'in use': inUse, waiting, optimized: figures?.optimized, compressed, archived, pinned, kept, damaged: figures?.damagedLines, unreadable: problem };
   return Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
+}
+
+export function actionsFor({ agent, compressed, figures }: SessionRow): SessionAction[] {
+  const canUndo = compressed || figures?.optimized;
+  return (SESSION_ACTIONS[agent] ?? []).filter((action) => (action !== 'undo' || canUndo) && (action !== 'compress' || !compressed));
 }
 
 export const titleOf = ({ title, id }: Pick<Session, 'title' | 'id'>): string => title || id;

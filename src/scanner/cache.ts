@@ -50,7 +50,7 @@ interface Entry {
   value: unknown;
 }
 
-/** As JSON, which loads several times as fast as V8's own format, and in lines, so that it is never one string. */
+/** As JSON, which loads faster than V8's own format, and in lines, so that it is never one string. */
 function* entryLines(entries: Entry[]): Generator<Buffer> {
   for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE) yield Buffer.from(`${JSON.stringify(entries.slice(first, first + ENTRIES_PER_LINE))}\n`);
 }

@@ -3,7 +3,7 @@ import type { Pace } from '../jsonl/pace.ts';
 import { readSource } from '../jsonl/read.ts';
 import { isCompressed, openSource } from '../jsonl/source.ts';
 import type { Line } from '../jsonl/tokenizer.ts';
-import { formatBytes } from '../model/format.ts';
+import { formatBytes, formatNumber } from '../model/format.ts';
 import { Refusal } from '../model/refusal.ts';
 import { newIndex, type TranscriptIndex, type TranscriptRules } from '../transcript/index.ts';
 import { EMPTY_FILE } from './inventory.ts';
@@ -69,7 +69,7 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
     }
     index.records++;
     if (index.media.size > MOST_DISTINCT_MEDIA) {
-      throw new Refusal('unsupported', `It has over ${MOST_DISTINCT_MEDIA.toLocaleString('en-US')} distinct pictures, which is past our limit.`);
+      throw new Refusal('unsupported', `It has over ${formatNumber(MOST_DISTINCT_MEDIA)} distinct pictures, which is past our limit.`);
     }
     checkMemory(end - from);
   };

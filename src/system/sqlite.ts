@@ -10,7 +10,7 @@ export type Database = Sqlite.Database;
 const READ_ATTEMPTS = 3;
 const BUSY_MS = { read: 500, write: 10_000 };
 
-/** Unlike `fs`, SQLite needs a namespaced path to get past 260 characters on Windows. */
+/** On Windows, `name` must be a namespaced path to get past 260 characters. */
 function connect(name: string, options: Sqlite.Options): Database {
   try {
     return new Sqlite(name, options);

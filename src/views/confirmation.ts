@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { sum } from '../model/collections.ts';
-import { formatBytes } from '../model/format.ts';
+import { formatBytes, formatNumber } from '../model/format.ts';
 import type { PlanView, Reason } from '../model/views.ts';
 import { inert } from './safe-text.ts';
 
@@ -10,7 +10,7 @@ const MOST_NOTES = 6;
 
 export const SHOW_ALL = 'Show all';
 
-export const reasonLine = ({ reason, count, title }: Reason): string => inert(`${count > 1 ? `${count.toLocaleString('en-US')} items` : inert(title, 60)}: ${reason}`);
+export const reasonLine = ({ reason, count, title }: Reason): string => inert(`${count > 1 ? `${formatNumber(count)} items` : inert(title, 60)}: ${reason}`);
 
 function itemLines({ items }: PlanView): string[] {
   return items.flatMap(({ title, bytes, includes = [] }) => [`• ${inert(title, 70)} (${formatBytes(Math.abs(bytes))})`, ...includes.map((part) => `    with ${inert(part, 200)}`)]);
@@ -18,7 +18,7 @@ function itemLines({ items }: PlanView): string[] {
 
 /** The first lines, and how many of `total` that leaves out. */
 const firstOf = (lines: string[], most: number, total = lines.length): string[] =>
-  total > most ? [...lines.slice(0, most - 1), `… and ${(total - most + 1).toLocaleString('en-US')} more (${SHOW_ALL})`] : lines;
+  total > most ? [...lines.slice(0, most - 1), `… and ${formatNumber(total - most + 1)} more (${SHOW_ALL})`] : lines;
 
 /** Says what goes, how much, and whether it can be undone. Resolves to the button that was pressed. */
 export async function confirmPlan(plan: PlanView, verb: string, ...others: string[]): Promise<string | undefined> {

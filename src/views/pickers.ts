@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { DEFAULT_TRIM, TRIM_CHOICES, type TrimOptions } from '../model/analysis.ts';
-import { sum } from '../model/collections.ts';
+import { largestFirst, sum } from '../model/collections.ts';
 import { count, formatBytes, formatDate } from '../model/format.ts';
 import { AGENT_NAMES, CATEGORY_NAMES } from '../model/inventory.ts';
 import type { Focus } from '../model/overview.ts';
@@ -47,7 +47,7 @@ export async function pickCleanables(model: Model, { agent, category }: Focus = 
     })),
   );
   const choices = groups
-    .sort((a, b) => b.bytes - a.bytes)
+    .sort(largestFirst)
     .map(({ store, items, bytes }) => ({
       value: items.map((item) => item.paths[0]),
       label: `${AGENT_NAMES[store.agent]}: ${items[0].what}`,

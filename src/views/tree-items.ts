@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
 import { count, formatBytes, formatDate } from '../model/format.ts';
 import { AGENT_NAMES } from '../model/inventory.ts';
-import { SESSION_ACTIONS } from '../model/plan.ts';
-import { marksOf, type SessionRow, type TreeEntry } from '../model/views.ts';
+import { actionsFor, marksOf, type SessionRow, type TreeEntry } from '../model/views.ts';
 import { commandId, type CommandName } from './ids.ts';
 import { inert } from './safe-text.ts';
 
@@ -23,8 +22,6 @@ function sessionIcon({ inUse, problem, kept, pinned, compressed, archived, figur
 
 function sessionLook({ row, subagents, bytes }: Extract<TreeEntry, { kind: 'session' }>): Look {
   const { figures } = row;
-  const canUndo = row.compressed || figures?.optimized;
-  const actions = (SESSION_ACTIONS[row.agent] ?? []).filter((action) => (action !== 'undo' || canUndo) && (action !== 'compress' || !row.compressed));
   return {
     icon: sessionIcon(row),
     remarks: [...marksOf(row), subagents > 0 && `${formatBytes(row.bytes)} and ${count(subagents, 'subagent')}`, Boolean(figures?.repeatedBytes) && `${formatBytes(figures!.repeatedBytes)} repeats`],
@@ -39,7 +36,7 @@ function sessionLook({ row, subagents, bytes }: Extract<TreeEntry, { kind: 'sess
       row.problem,
       row.path,
     ],
-    abilities: [...actions, row.kept ? 'unkeep' : 'keep', row.waiting && 'waiting', Boolean(figures?.mediaCount) && 'pictures', 'reveal'],
+    abilities: [...actionsFor(row), row.kept ? 'unkeep' : 'keep', row.waiting && 'waiting', Boolean(figures?.mediaCount) && 'pictures', 'reveal'],
   };
 }
 

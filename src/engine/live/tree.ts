@@ -1,5 +1,5 @@
 import { largestFirst, sum } from '../../model/collections.ts';
-import { count } from '../../model/format.ts';
+import { count, formatNumber } from '../../model/format.ts';
 import { AGENT_NAMES, CATEGORY_NAMES, type Category, type Session, type Store } from '../../model/inventory.ts';
 import { AGE_NAMES, ageOf, NO_PROJECT } from '../../model/overview.ts';
 import { folderName, titleOf, type TreeEntry, type TreeQuery } from '../../model/views.ts';
@@ -32,7 +32,7 @@ export class TreeBrowser {
     const entries = candidates.slice(0, limit).map((candidate) => candidate.entry());
     const rest = candidates.slice(limit);
     const parentId = parent?.id ?? '';
-    const more: TreeEntry = { kind: 'more', id: `more ${parentId}`, parent: parentId, label: `${rest.length.toLocaleString('en-US')} more…`, bytes: sum(rest, ({ bytes }) => bytes), hasChildren: false };
+    const more: TreeEntry = { kind: 'more', id: `more ${parentId}`, parent: parentId, label: `${formatNumber(rest.length)} more…`, bytes: sum(rest, ({ bytes }) => bytes), hasChildren: false };
     return rest.length > 0 ? [...entries, more] : entries;
   }
 
