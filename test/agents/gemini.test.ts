@@ -12,10 +12,10 @@ const textsIn = (request) => JSON.parse(request).flatMap(({ parts }) => parts.fl
 for (const version of [GEMINI.current, GEMINI.old]) {
   describe(`Gemini CLI ${version}`, () => {
     it('is listed with titles, projects and subagents', async () => {
-      const { home, ids } = await geminiHome(version);
+      const { home, ids, fileOf } = await geminiHome(version);
       const sessions = await sessionsOf(home);
       const images = sessions.find((session) => session.id === ids.images);
-      assert.deepEqual([sessions.length, images.title, images.origin], [4, 'Look at a picture. READ a.png', 'cli']);
+      assert.deepEqual([sessions.length, images.title, images.origin, images.path], [4, 'Look at a picture. READ a.png', 'cli', fileOf(ids.images)]);
       assert.match(images.project, /project$/);
       assert.deepEqual(sessions.filter((session) => session.origin === 'subagent').map((session) => session.parentId), [ids.parent]);
       assert.equal((await analysisOf(home, ids.siblings)).uniqueMediaCount, 2);
@@ -33,7 +33,7 @@ for (const version of [GEMINI.current, GEMINI.old]) {
 
       await geminiTurn(version, home, 'One more turn.', { resume: ids.images });
       assert.match(await refusal(home, ['undo', ids.images]), /last 10 minutes/);
-      age(file, 1);
+      age(home, 1);
       const continued = await requests();
       await act(home, ['optimize', ids.images]);
       assertSameTexts(await requests(), continued);
@@ -56,12 +56,14 @@ for (const version of [GEMINI.current, GEMINI.old]) {
     });
 
     it('lists and resumes the others after Delete', async () => {
-      const { home, ids, fileOf } = await geminiHome(version);
+      const { home, ids, transcripts } = await geminiHome(version);
       await change(home, ['delete', ids.parent, ids.siblings]);
-      assert.deepEqual(transcriptsIn(home), [fileOf(ids.images)]);
+      assert.deepEqual(transcriptsIn(home), transcripts.filter((file) => file.endsWith(`-${ids.images.slice(0, 8)}.jsonl`)));
       const { output } = await runGemini(version, home, ['--list-sessions']);
       assert.deepEqual([ids.images, ids.parent, ids.siblings].map((id) => output.includes(id)), [true, false, false]);
       assert.match(await resumeRequest(version, home, ids.images), /The last one/);
+      await change(age(home, 1), ['delete', ids.images]);
+      assert.deepEqual(transcriptsIn(home), []);
     });
   });
 }

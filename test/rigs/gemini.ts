@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { png } from '../support/content.ts';
-import { tempFolder } from '../support/home.ts';
+import { tempFolder, transcriptsIn } from '../support/home.ts';
 import { Child, minimalEnv, startMock } from './common.ts';
 import { geminiCommand } from './versions.ts';
 
@@ -75,6 +75,9 @@ export async function writeGeminiHome(version, home) {
   fs.writeFileSync(path.join(project, 'notes.txt'), 'A line of notes.\n'.repeat(200));
   const turn = async (prompt, options) => (await geminiTurn(version, home, prompt, options)).id;
   const images = await turn('Look at a picture. READ a.png');
+  // Resumed in a later minute than its name says, a chat of 0.61.0 gains an empty twin. This takes the clock out of that.
+  const [chat] = transcriptsIn(home);
+  fs.renameSync(chat, chat.replace(/session-\d{4}(?=[^\\/]+$)/, 'session-2025'));
   for (const prompt of ['Two more and a text. READ b.png c.png notes.txt', 'One attached: @e.png', 'The last one. READ d.png']) await turn(prompt, { resume: images });
   return { images, siblings: await turn('An older model. READ g.png h.png', { model: SIBLING_MEDIA_MODEL }), parent: await turn('Ask a subagent. DELEGATE f.png') };
 }

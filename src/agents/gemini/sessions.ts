@@ -65,8 +65,8 @@ export async function listGeminiSessions({ root, files, remember }: Listing): Pr
   }
   const projects = new Map<string, string | null>();
   return [...chats].map(([key, copies]) => {
-    // Resuming a legacy chat copies it to a journal and leaves it behind.
-    copies.sort((a, b) => (a.facts.updated ?? 0) - (b.facts.updated ?? 0) || a.file.path.length - b.file.path.length);
+    // Resuming leaves a legacy chat behind its journal, and in 0.61.0 adds a twin in which nothing was said.
+    copies.sort((a, b) => Number(Boolean(a.facts.title)) - Number(Boolean(b.facts.title)) || (a.facts.updated ?? 0) - (b.facts.updated ?? 0) || a.file.path.length - b.file.path.length);
     const { file, facts, parts } = copies.at(-1)!;
     const own = others.get(key) ?? [];
     const transcripts = copies.map((copy) => copy.file);
