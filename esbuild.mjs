@@ -30,6 +30,17 @@ const separateMcp = {
   setup: (builder) => builder.onResolve({ filter: /^\.\/mcp\.ts$/ }, () => ({ path: './mcp.cjs', external: true })),
 };
 
+/** esbuild copies a built-in module's every property for each file that imports it whole. This way there is no copy. */
+const sharedBuiltins = {
+  name: 'shared-builtins',
+  setup(builder) {
+    builder.onResolve({ filter: /^node:(fs|os|path|v8|zlib)$/ }, ({ path, kind, importer }) =>
+      kind === 'import-statement' && !importer.includes('node_modules') ? { path, namespace: 'builtin' } : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({ contents: `export default require('${path}');` }));
+  },
+};
+
 const forNode = {
   bundle: true,
   platform: 'node',
@@ -51,7 +62,7 @@ const builds = await Promise.all([
   build({
     ...forNode,
     entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts', worker: 'src/engine/live/worker.ts', extension: 'src/extension.ts' },
-    plugins: [separateMcp],
+    plugins: [separateMcp, sharedBuiltins],
   }),
   build({ ...forNode, entryPoints: { cli: 'src/cli/launch.ts' }, target: 'node12', banner: { js: '#!/usr/bin/env node' } }),
   build({ entryPoints: ['webview/dashboard.ts'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning', metafile: true }),

@@ -9,8 +9,10 @@ import { addLookCommands } from './look-commands.ts';
 import { addSettingsCommands } from './settings-commands.ts';
 
 allowSqliteUris();
-// Our garbage is small and dies young, so a growing nursery would only cost memory.
-v8.setFlagsFromString('--semi-space-growth-factor=1');
+// We keep little, so collecting early is cheap, and a growing heap would only cost memory.
+v8.setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
+// With few cores, more compilers only take turns from the work.
+v8.setFlagsFromString('--concurrent-turbofan-max-threads=1');
 
 process.stdout.on('error', (error) => {
   if (errorCode(error) !== 'EPIPE') throw error; // `| head` has seen enough.

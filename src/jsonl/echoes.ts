@@ -1,62 +1,55 @@
-import { fingerprintOf } from './fingerprint.ts';
-import { lengthOf, type Value } from './outline.ts';
-import type { Window } from './window.ts';
+import { countWhile } from '../model/collections.ts';
+import type { Echo, KnownArray } from './outline.ts';
 
-/** An item that was read before, and what followed it then. */
-export interface Echo {
-  /** 0 for one that has to be read every time. */
-  length: number;
-  fingerprint: number;
-  labels: string[];
-  next: Echo | undefined;
-}
+/** Fills as much of `target` as the content has from an offset on, and returns that count. */
+export type ReadAt = (target: Uint8Array, offset: number) => number;
 
-/** An item has to fit the window beside whatever else is there. */
-const LONGEST = 96 << 10;
-const MOST_KNOWN = 20_000;
-/** Several subagents may take turns, each with an array of its own. */
-const MOST_FIRSTS = 8;
+const CHUNK = 256 << 10;
+/** Most arrays that differ do so at once. */
+const FIRST_CHUNK = 4 << 10;
+const MOST_HELD = 4 << 20;
 
-/** Says whether there is no media in it. */
-function collectLabels(value: Value, labels: string[]): boolean {
-  if (value.text !== undefined) labels.push(value.text);
-  return value.children.map((child) => collectLabels(child, labels)).every(Boolean) && !value.payload;
-}
+const later = Buffer.allocUnsafeSlow(CHUNK);
 
 /**
- * For arrays that repeat an earlier one and add to it. An item that is foreseen is
- * recognised by its fingerprint alone, which is faster than reading it again.
+ * Finds how much of an array repeats an earlier one. Comparing the bytes
+ * is many times faster than checking them again, and proves the repeat.
  */
 export class Echoes {
-  private readonly known = new Map<number, Echo>();
-  private firsts: Echo[] = [];
-  private last: Echo | undefined;
+  private readonly readAt: ReadAt;
+  private readonly known: () => KnownArray[];
+  /** Holds the start of the last echo, which the next one mostly repeats, and has room for a chunk after it. */
+  private earlier: Buffer | undefined = undefined;
+  private held = { start: 0, length: 0 };
 
-  /** The items that may come at this place in an array. */
-  foresee(index: number): Echo[] {
-    return index === 0 ? this.firsts : this.last?.next ? [this.last.next] : [];
+  constructor(readAt: ReadAt, known: () => KnownArray[]) {
+    this.readAt = readAt;
+    this.known = known;
   }
 
-  /** Whether the window holds this item at a position. */
-  hear(echo: Echo, window: Window, position: number): boolean {
-    const end = position + echo.length;
-    const isThere = echo.length > 0 && end <= window.filled && window.bytes[end - 1] === 0x7d && fingerprintOf(window.slice(position, end)) === echo.fingerprint;
-    if (isThere) this.last = echo;
-    return isThere;
-  }
-
-  /** Takes note of an item that was read in full. One with media is always read, since its place matters. */
-  learn(item: Value): void {
-    const labels: string[] = (item.labels = []);
-    const isPlain = collectLabels(item, labels) && item.kind === 'object' && lengthOf(item) <= LONGEST;
-    if (this.known.size >= MOST_KNOWN) {
-      this.known.clear();
-      this.firsts = [];
+  find(start: number): Echo | undefined {
+    for (const source of this.known()) {
+      const count = this.sharedItems(start, source);
+      const length = count > 0 ? source.items[count - 1].end : 0;
+      this.held = { start, length: Math.min(length, MOST_HELD) };
+      if (count > 0) return { source, count, length };
     }
-    const echo = this.known.get(item.fingerprint) ?? { length: isPlain ? lengthOf(item) : 0, fingerprint: item.fingerprint, labels, next: undefined };
-    this.known.set(item.fingerprint, echo);
-    if (item.key === 0) this.firsts = [echo, ...this.firsts.filter((first) => first !== echo)].slice(0, MOST_FIRSTS);
-    else if (this.last) this.last.next = echo;
-    this.last = echo;
+    return undefined;
+  }
+
+  /** How many whole items of a known array stand at `start` too. */
+  private sharedItems(start: number, { start: source, items }: KnownArray): number {
+    const earlier = (this.earlier ??= Buffer.allocUnsafeSlow(MOST_HELD + CHUNK));
+    const length = items[items.length - 1].end;
+    const held = this.held.start === source ? Math.min(this.held.length, length) : 0;
+    for (let done = 0, size = 0; done < length; done += size) {
+      size = Math.min(done === 0 && held === 0 ? FIRST_CHUNK : CHUNK, (done < held ? held : length) - done);
+      const at = Math.min(done, MOST_HELD);
+      const known = done < held ? size : this.readAt(earlier.subarray(at, at + size), source + done);
+      const count = Math.min(known, this.readAt(later.subarray(0, size), start + done));
+      const isSameTo = (end: number): boolean => end <= 0 || (end <= count && later.compare(earlier, at, at + end, 0, end) === 0);
+      if (!isSameTo(size)) return countWhile(items, ({ end }) => isSameTo(end - done));
+    }
+    return items.length;
   }
 }

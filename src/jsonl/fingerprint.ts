@@ -6,6 +6,8 @@ let hashes: XXHashAPI;
 /** Must have finished before the first fingerprint. */
 export const loadFingerprints = once(async (): Promise<void> => {
   hashes = await xxhash();
+  // Its memory grows now, since the first growth makes V8 throw away all code that it has compiled for typed arrays.
+  hashes.h64Raw(new Uint8Array(65 << 10));
 });
 
 // 52 bits, so that a length can be added to it without rounding. Never 0, which means "not taken".

@@ -36,6 +36,13 @@ export class Matcher {
     this.members = Object.entries(shape.keys ?? {}).map(([key, value]) => ({ key, bytes: Buffer.from(key), matcher: Matcher.of(value) }));
   }
 
+  /** Whether the string content at `start` is to be kept as it is written. */
+  keepsString(window: Window, start: number): boolean {
+    const starts = this.source;
+    if (starts !== undefined) for (let i = 0; i < starts.length; i++) if (window.startsWith(start, starts[i])) return true;
+    return false;
+  }
+
   /** The member for the key that was just scanned. */
   member(window: Window, start: number, end: number): Member | undefined {
     const members = this.members;

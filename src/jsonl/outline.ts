@@ -19,7 +19,7 @@ export interface Shape {
   always?: boolean;
   /** Fingerprint an object or array as it is written. */
   fingerprint?: boolean;
-  /** For fingerprinted items that earlier arrays often had too. Those without media may be reported with `labels` and no children. */
+  /** For an array of objects that often starts as an earlier one did, and may then have an `echo`. Nothing around it may be fingerprinted or kept. */
   repeats?: boolean;
   /** Keep the value as it is written: any object or array, and strings that start with one of these. */
   source?: string[];
@@ -40,6 +40,21 @@ export interface Span {
 }
 
 export const lengthOf = (span: Span): number => span.end - span.start;
+
+export const shifted = <T extends Span>(span: T, by: number): T => ({ ...span, start: span.start + by, end: span.end + by });
+
+/** An array of objects that was read before. The items' ends count from its start. */
+export interface KnownArray {
+  start: number;
+  items: { end: number }[];
+}
+
+/** The start of an array, which has the same bytes as that of a known one. Its items are not reported. */
+export interface Echo {
+  source: KnownArray;
+  count: number;
+  length: number;
+}
 
 export type JsonPath = (string | number)[];
 
@@ -68,11 +83,10 @@ export class Value implements Span {
   /** How many members an object or array has, reported or not. */
   size = 0;
   /** Of a string's content or a container's whole text, as written. 0 when not taken. */
-  fingerprint = 0;
+  fingerprint: number;
   source: string | undefined = undefined;
   payload: Payload | undefined = undefined;
-  /** The text of every label in an item that `repeats`. */
-  labels: string[] | undefined = undefined;
+  echo: Echo | undefined = undefined;
   private reported: Value[] | undefined = undefined;
   private decoded: string | undefined = undefined;
   private window: Window | undefined = undefined;
@@ -85,6 +99,7 @@ export class Value implements Span {
     this.key = key;
     this.start = start;
     this.before = before;
+    this.fingerprint = 0; // Set here, so that V8 does not box a float for every value.
     if (parent?.reported) parent.reported.push(this);
     else if (parent) parent.reported = [this];
   }

@@ -1,5 +1,6 @@
+import { Echoes } from './echoes.ts';
 import { loadFingerprints } from './fingerprint.ts';
-import type { Shape, Value } from './outline.ts';
+import type { KnownArray, Shape, Value } from './outline.ts';
 import type { Pace } from './pace.ts';
 import { type ByteSource, openSource } from './source.ts';
 import { type LineHandler, Tokenizer } from './tokenizer.ts';
@@ -7,7 +8,7 @@ import { Window } from './window.ts';
 
 /** Small enough to stay in the processor's cache between the read and the passes over it. */
 const WINDOW_BYTES = 256 << 10;
-/** Many readers want only the first lines. */
+/** Many readers want only the first lines, and one echo is soon followed by the next. */
 const FIRST_READ_BYTES = 32 << 10;
 
 const idleWindows: Window[] = [];
@@ -19,11 +20,13 @@ export interface ReadOptions {
   until?: number;
   isDocument?: boolean;
   pace?: Pace;
+  /** The arrays that one which `repeats` may start like, the likeliest first. */
+  knownArrays?: () => KnownArray[];
 }
 
 /** Outlines each line of a source. Resolves to the offset that was reached. */
 export async function readSource(source: ByteSource, shape: Shape, onLine: LineHandler, options: ReadOptions = {}): Promise<number> {
-  const { from = 0, until, isDocument, pace } = options;
+  const { from = 0, until, isDocument, pace, knownArrays } = options;
   await loadFingerprints();
   await source.skip(from);
   const window = idleWindows.pop() ?? new Window(WINDOW_BYTES);
@@ -31,13 +34,15 @@ export async function readSource(source: ByteSource, shape: Shape, onLine: LineH
   window.filled = 0;
   try {
     const handler: LineHandler = until === undefined ? onLine : (line): boolean => onLine(line) !== false && line.end < until;
-    const tokenizer = new Tokenizer(window, shape, handler, isDocument);
-    for (let room = FIRST_READ_BYTES; !tokenizer.stopped; room = window.capacity) {
+    const tokenizer = new Tokenizer(window, shape, handler, isDocument, source.readAt && knownArrays && new Echoes(source.readAt, knownArrays));
+    for (let room = FIRST_READ_BYTES; !tokenizer.stopped; ) {
       const count = await source.read(window.slice(window.filled, room));
       window.grow(count);
-      tokenizer.read(count === 0);
+      const echoed = tokenizer.read(count === 0);
       if (count === 0) return window.offset + window.filled;
-      await pace?.advance(count);
+      if (echoed > 0) await source.skip(echoed);
+      room = echoed > 0 ? FIRST_READ_BYTES : window.capacity;
+      await pace?.advance(count + echoed);
     }
     return window.offset;
   } finally {

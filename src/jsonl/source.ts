@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import type { ReadAt } from './echoes.ts';
 import { ZstdSource } from './zstd-source.ts';
 
 /** Bytes that are read once, from start to end. */
@@ -6,6 +7,8 @@ export interface ByteSource extends Disposable {
   /** Resolves to the count of bytes put into `target`, which is 0 only at the end. */
   read(target: Uint8Array): number | Promise<number>;
   skip(count: number): void | Promise<void>;
+  /** For a source that can also be read out of order. */
+  readAt?: ReadAt;
 }
 
 export const isCompressed = (path: string): boolean => path.endsWith('.zst');
@@ -22,8 +25,10 @@ export class FileSource implements ByteSource {
     this.descriptor = fs.openSync(path, 'r');
   }
 
+  readonly readAt: ReadAt = (target, offset) => fs.readSync(this.descriptor, target, 0, target.length, offset);
+
   read(target: Uint8Array): number {
-    const count = fs.readSync(this.descriptor, target, 0, target.length, this.position);
+    const count = this.readAt(target, this.position);
     this.position += count;
     return count;
   }

@@ -40,12 +40,13 @@ export class Tap {
 }
 
 const LONGEST_HEADER = 600;
-const UP_TO_COMMA = /^(?:[^",\\\p{Cc}]|\\\/|\\u(?!002c)[0-9a-f]{4})*(?:,|\\u002c)/iu;
+const UP_TO_COMMA = /^(?:[^",\\\p{Cc}]|\\\/|\\u(?!002[cC])[0-9a-fA-F]{4})*(?:,|\\u002[cC])/u;
 const DATA_URL = /^data:([^;]*)(?:;.*)?;base64,$/i;
 
 const BLOCK = 32 << 10;
+const SHORTEST_BLOCK = 4 << 10;
 const MOST_CHECKED = 50_000;
-/** The fingerprints of payloads' starts, in whole blocks, that are known to hold no control character. */
+/** The fingerprints of payloads, and of their starts in whole blocks, that are known to hold no control character. */
 const checkedStarts = new Set<number>();
 
 /** Follows a string that may hold base64. Escapes are undone, so that every spelling gets one fingerprint. */
@@ -65,10 +66,15 @@ export class PayloadTap {
   }
 
   /** As `Window.skipBase64`, from where it was last drained. A repeat is only fingerprinted, since its first copy was checked. */
-  skip(window: Window, position: number): number {
+  skip(window: Window): number {
+    const position = this.from - window.offset;
     const plainEnd = this.hasEscapes ? position : window.plainEnd(position);
+    const isLast = window.bytes[plainEnd] === 0x22 && plainEnd - position >= SHORTEST_BLOCK;
     let checked = position;
-    for (let end = position + BLOCK - (this.characters % BLOCK); end <= plainEnd; end += BLOCK) {
+    for (let end = position; end < plainEnd; ) {
+      end += BLOCK - (this.characters % BLOCK);
+      if (end > plainEnd && !isLast) break;
+      end = Math.min(end, plainEnd);
       const fingerprint = this.fingerprinter.extend(this.advance(window, end));
       if (checked < end) checked = checkedStarts.has(fingerprint) ? end : window.skipBase64(checked);
       if (checked < end) return checked;

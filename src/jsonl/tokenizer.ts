@@ -1,5 +1,5 @@
-import { Echoes } from './echoes.ts';
-import { fingerprintOf } from './fingerprint.ts';
+import type { Echoes } from './echoes.ts';
+import { LastText } from './last-text.ts';
 import { Matcher } from './matcher.ts';
 import { LONG_TEXT, type Shape, Value } from './outline.ts';
 import { PayloadTap, Tap } from './taps.ts';
@@ -50,6 +50,8 @@ const DIGITS = byteSet('0123456789');
 /** Returned for a token that the window cuts short. */
 const INCOMPLETE = -1;
 
+const lastText = new LastText();
+
 /** An open object or array, and the member of it that is being read. */
 class Frame {
   matcher: Matcher | undefined = undefined;
@@ -82,6 +84,7 @@ export class Tokenizer {
   private readonly onLine: LineHandler;
   /** The file is one JSON document, in which a newline is only white space. */
   private readonly isDocument: boolean;
+  private readonly echoes: Echoes | undefined;
   private readonly frames = [new Frame()];
   private readonly line: Line;
   private depth = 0;
@@ -89,34 +92,37 @@ export class Tokenizer {
   /** The shape of the next value. */
   private expected: Matcher | undefined = undefined;
   private openString: OpenString | undefined = undefined;
-  private echoes: Echoes | undefined = undefined;
   private values = 0;
   /** This line's labels whose text may still be only bytes in the window. */
   private readonly labels: Value[] = [];
   private labelCount = 0;
   private atEnd = false;
 
-  constructor(window: Window, shape: Shape, onLine: LineHandler, isDocument = false) {
+  constructor(window: Window, shape: Shape, onLine: LineHandler, isDocument = false, echoes?: Echoes) {
     this.window = window;
     this.root = Matcher.of(shape);
     this.onLine = onLine;
     this.isDocument = isDocument;
+    this.echoes = echoes;
     this.line = { start: window.offset, end: 0, terminated: true, record: undefined, pastLimit: undefined };
   }
 
-  /** Reads what the window holds, and leaves in it only a token that was cut short. */
-  read(atEnd: boolean): void {
+  /** Reads what the window holds, and leaves in it only a token that was cut short. Returns how many bytes after it are dealt with too. */
+  read(atEnd: boolean): number {
     const window = this.window;
     this.atEnd = atEnd;
-    if (window.filled < BOM.length && !atEnd) return;
+    if (window.filled < BOM.length && !atEnd) return 0;
     const position = this.run(window.offset === 0 && window.startsWith(0, BOM) ? BOM.length : 0);
-    if (atEnd && !this.stopped) return this.endLine(window.filled, false);
+    if (atEnd) {
+      if (!this.stopped) this.endLine(window.filled, false);
+      return 0;
+    }
     for (let depth = 1; depth <= this.depth; depth++) {
       this.frames[depth].tap?.drain(window, position);
       this.keyOf(this.frames[depth]);
     }
     while (this.labelCount > 0) void this.labels[--this.labelCount].text;
-    window.discard(position);
+    return window.discard(position);
   }
 
   private run(position: number): number {
@@ -141,8 +147,7 @@ export class Tokenizer {
       } else if (byte === 0x20 || byte === 0x0d || byte === 0x09 || byte === NEWLINE) {
         // White space.
       } else if (state === VALUE || state === FIRST_ITEM) {
-        if (byte === OPEN_OBJECT && this.expected?.repeats) next = this.readRepeated(position);
-        else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) this.open(position, byte === OPEN_ARRAY);
+        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) next = this.open(position, byte === OPEN_ARRAY);
         else next = this.readScalar(position);
       } else if (byte === OPEN_OBJECT && state === RECORD) {
         this.expected = this.root;
@@ -155,8 +160,11 @@ export class Tokenizer {
     return position;
   }
 
-  private open(position: number, isArray: boolean): void {
-    if (this.depth === DEEPEST_NESTING) return this.exceed(`JSON nested over ${DEEPEST_NESTING.toLocaleString('en-US')} deep`);
+  private open(position: number, isArray: boolean): number {
+    if (this.depth === DEEPEST_NESTING) {
+      this.exceed(`JSON nested over ${DEEPEST_NESTING.toLocaleString('en-US')} deep`);
+      return position;
+    }
     const matcher = this.expected;
     const frame = (this.frames[++this.depth] ??= new Frame());
     frame.matcher = matcher;
@@ -166,26 +174,23 @@ export class Tokenizer {
     frame.index = 0;
     frame.key = '';
     this.state = isArray ? FIRST_ITEM : FIRST_KEY;
-    if (matcher === undefined) return;
+    if (matcher === undefined) return position + 1;
     this.expected = matcher.items;
     const keepSource = matcher.source !== undefined;
     if (matcher.fingerprint || keepSource) frame.tap = new Tap(frame.start, matcher.fingerprint, keepSource);
     if (matcher.always || keepSource) this.container(this.depth);
+    return isArray && matcher.repeats ? this.skipEcho(position) : position + 1;
   }
 
-  private readRepeated(position: number): number {
-    const echoes = (this.echoes ??= new Echoes());
-    for (const echo of echoes.foresee(this.frames[this.depth].index)) {
-      if (!this.atEnd && position + echo.length > this.window.filled) return INCOMPLETE;
-      if (!echoes.hear(echo, this.window, position)) continue;
-      this.state = SEPARATOR;
-      const item = this.report('object', position, position + echo.length);
-      item.fingerprint = echo.fingerprint;
-      item.labels = echo.labels;
-      return position + echo.length;
-    }
-    this.open(position, false);
-    return position + 1;
+  /** Jumps over the items that the array which was just opened shares with an earlier one, perhaps past the window. */
+  private skipEcho(bracket: number): number {
+    const frame = this.frames[this.depth];
+    const echo = this.atEnd ? undefined : this.echoes?.find(frame.start);
+    if (!echo) return bracket + 1;
+    this.container(this.depth).echo = echo;
+    frame.index = echo.count - 1;
+    if (this.state !== DAMAGED) this.state = SEPARATOR;
+    return bracket + echo.length;
   }
 
   private nextMember(position: number): void {
@@ -213,7 +218,6 @@ export class Tokenizer {
       value.end = this.window.offset + position + 1;
       value.size = isEmpty ? 0 : frame.index + 1;
       frame.tap?.finish(this.window, position + 1, value);
-      if (frame.matcher!.repeats) this.echoes?.learn(value);
     }
     this.state = --this.depth === 0 ? LINE_END : SEPARATOR;
   }
@@ -244,30 +248,48 @@ export class Tokenizer {
     const matcher = this.expected;
     const start = quote + 1;
     window.escaped = false;
-    const end = matcher?.take === 'media' ? window.skipBase64(start) : window.skipString(start);
+    if (matcher?.take === 'media') return this.readMedia(quote);
+    const isText = matcher?.take === 'text';
+    const mayRepeat = isText && lastText.mayBeAt(window, start);
+    if (mayRepeat && !this.atEnd && start + lastText.length > window.filled) return INCOMPLETE;
+    const repeats = mayRepeat && lastText.isAt(window, start);
+    const end = repeats ? start + lastText.length - 1 : window.skipString(start);
     const isClosed = window.bytes[end] === QUOTE;
     if (!isClosed && this.mustWait(quote)) return INCOMPLETE;
-    if (!isClosed && !this.isCutShort(end)) {
-      this.damage();
-      return end;
-    }
-    this.state = SEPARATOR;
+    if (!this.endScan(end)) return end;
     let value: Value | undefined;
-    let tap: Tap | PayloadTap | undefined;
+    let tap: Tap | undefined;
     if (matcher !== undefined) {
-      const isText = matcher.take === 'text';
       const isLongText = isText && end - start >= LONG_TEXT;
-      const keepSource = matcher.source !== undefined && matcher.source.some((prefix) => window.startsWith(start, prefix));
-      if (matcher.always || matcher.take === 'media' || keepSource || isLongText || (isText && end === start)) {
+      const keepSource = matcher.keepsString(window, start);
+      if (matcher.always || keepSource || isLongText || (isText && end === start)) {
         value = this.report('string', quote, end + 1);
         if (matcher.take === 'label') this.offerText(value, start, Math.min(end, start + LOOKAHEAD / 2));
-        else if (matcher.take === 'media') tap = new PayloadTap(window, start);
         else if (keepSource || (isLongText && !isClosed)) tap = new Tap(window.offset + start, isLongText, keepSource);
-        else if (isLongText) value.fingerprint = fingerprintOf(window.slice(start, end));
+        else if (isLongText) value.fingerprint = repeats ? lastText.fingerprint : lastText.remember(window.slice(start, end));
       }
     }
-    if (!isClosed) return this.leaveOpen(end, { isKey: false, value, tap });
-    if (value) tap?.finish(window, end, value);
+    return this.endString(end, value, tap);
+  }
+
+  private readMedia(quote: number): number {
+    const window = this.window;
+    if (this.mustWait(quote) && window.bytes[window.skipString(quote + 1)] !== QUOTE) return INCOMPLETE;
+    window.escaped = false;
+    const tap = new PayloadTap(window, quote + 1);
+    const end = tap.skip(window);
+    return this.endScan(end) ? this.endString(end, this.report('string', quote, end + 1), tap) : end;
+  }
+
+  /** Says whether a string that was scanned up to `end` is sound so far. */
+  private endScan(end: number): boolean {
+    this.state = this.window.bytes[end] === QUOTE || this.isCutShort(end) ? SEPARATOR : DAMAGED;
+    return this.state !== DAMAGED;
+  }
+
+  private endString(end: number, value: Value | undefined, tap: Tap | PayloadTap | undefined): number {
+    if (this.window.bytes[end] !== QUOTE) return this.leaveOpen(end, { isKey: false, value, tap });
+    if (value) tap?.finish(this.window, end, value);
     return end + 1;
   }
 
@@ -293,7 +315,7 @@ export class Tokenizer {
     const window = this.window;
     const { isKey, value, tap } = this.openString!;
     window.escaped = false;
-    const end = tap instanceof PayloadTap ? tap.skip(window, position) : window.skipString(position);
+    const end = tap instanceof PayloadTap ? tap.skip(window) : window.skipString(position);
     if (window.bytes[end] !== QUOTE) {
       if (this.isCutShort(end)) tap?.drain(window, end);
       else this.damage();

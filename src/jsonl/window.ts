@@ -40,11 +40,13 @@ export class Window {
     this.nextBackslash = -1;
   }
 
-  /** Drops the bytes before `position`. */
-  discard(position: number): void {
+  /** Drops the bytes before `position`, and returns how many of them it never held. */
+  discard(position: number): number {
+    const left = this.filled - position;
     this.bytes.copyWithin(0, position, this.filled);
     this.offset += position;
-    this.filled -= position;
+    this.filled = Math.max(0, left);
+    return this.filled - left;
   }
 
   slice(start: number, end: number): Uint8Array {

@@ -2,6 +2,9 @@ export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+/** For a whole number that comes out of an array of floats. V8 would go on treating it, and every field that it reaches, as a boxed float. */
+export const whole: (value: number) => number = Math.trunc;
+
 export function sum<T>(items: Iterable<T>, valueOf: (item: T) => number): number {
   let total = 0;
   for (const item of items) total += valueOf(item);

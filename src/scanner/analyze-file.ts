@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import v8 from 'node:v8';
 import zlib from 'node:zlib';
 import { agentOf } from '../agents/all.ts';
@@ -7,9 +6,10 @@ import { FileSource, isCompressed } from '../jsonl/source.ts';
 import type { Analysis } from '../model/analysis.ts';
 import type { AgentId, StoredFile } from '../model/inventory.ts';
 import { reasonOf, Refusal } from '../model/refusal.ts';
-import { attempt } from '../system/files.ts';
+import { attempt, inodeOf } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
-import type { TranscriptIndex } from '../transcript/index.ts';
+import { ledgersOf, type TranscriptIndex } from '../transcript/index.ts';
+import { Ledger } from '../transcript/ledger.ts';
 import { readCached, writeCached } from './cache.ts';
 import { type Indexed, indexTranscript } from './indexer.ts';
 import { summarize, type SummaryOptions, unreadable } from './summary.ts';
@@ -31,7 +31,7 @@ const SAMPLE_BYTES = 64 << 10;
 
 interface Checkpoint extends Indexed {
   stamp: string;
-  inode: number;
+  inode: string | undefined;
   length: number;
   /** Of the file's start, and of the bytes before `resumeAt`. */
   sample: number;
@@ -51,7 +51,8 @@ function checkpointOf(host: Host, { file, trim }: FileJob): Checkpoint | undefin
   const bytes = readCached(host, `index\n${file.path}`);
   // Editors and the CLI share the cache, and an older V8 cannot read what a newer one wrote.
   const saved = bytes && attempt(() => v8.deserialize(bytes) as Checkpoint);
-  const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === fs.statSync(file.path).ino;
+  if (saved) ledgersOf(saved.index).forEach(Ledger.revive);
+  const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === inodeOf(file.path);
   return hasOnlyGrown && saved.index.smallestCut <= trim.outputBytes && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
 }
 
@@ -74,7 +75,7 @@ export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise
     const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier, smallestCut: job.trim.outputBytes });
     if (!earlier) latest = { path: file.path, stamp: file.stamp, index };
     if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
-      const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: fs.statSync(file.path).ino, length: index.length, sample: sampleOf(file.path, resumeAt) };
+      const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: inodeOf(file.path), length: index.length, sample: sampleOf(file.path, resumeAt) };
       writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);
     }
     return { analysis: summarize(file, rules, index, job), isLasting: true };

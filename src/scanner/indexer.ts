@@ -5,7 +5,7 @@ import { isCompressed, openSource } from '../jsonl/source.ts';
 import type { Line } from '../jsonl/tokenizer.ts';
 import { formatBytes, formatNumber } from '../model/format.ts';
 import { Refusal } from '../model/refusal.ts';
-import { newIndex, type TranscriptIndex, type TranscriptRules } from '../transcript/index.ts';
+import { ledgersOf, newIndex, type TranscriptIndex, type TranscriptRules } from '../transcript/index.ts';
 import { EMPTY_FILE } from './inventory.ts';
 
 export const MOST_DISTINCT_MEDIA = 250_000;
@@ -48,6 +48,7 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
   const index = earlier?.index ?? newIndex(rules.initialState(), smallestCut);
   const from = earlier?.resumeAt ?? 0;
   let resumeAt: number | undefined = from;
+  const ledgers = ledgersOf(index);
   const checkMemory = memoryGuard();
   index.isTorn = false;
 
@@ -68,6 +69,7 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
       tally.bytes += end - start;
     }
     index.records++;
+    for (let i = 0; i < ledgers.length; i++) ledgers[i].settle();
     if (index.media.size > MOST_DISTINCT_MEDIA) {
       throw new Refusal('unsupported', `It has over ${formatNumber(MOST_DISTINCT_MEDIA)} distinct pictures, which is past our limit.`);
     }
@@ -75,7 +77,7 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
   };
 
   using source = openSource(path, compressed);
-  index.length = await readSource(source, rules.shape, onLine, { from, pace, isDocument: rules.isDocument?.(path) });
+  index.length = await readSource(source, rules.shape, onLine, { from, pace, isDocument: rules.isDocument?.(path), knownArrays: () => rules.knownArrays?.(index) ?? [] });
   return { index, resumeAt };
 }
 

@@ -24,12 +24,12 @@ export async function analyzeFiles<Job extends FileJob>(host: Host, jobs: Job[],
 
   const workHere = async (): Promise<void> => {
     const pace = new Pace(signal, onBytes);
-    for (let turnStart = performance.now(); next < jobs.length; ) {
+    for (let turnStart = Date.now(); next < jobs.length; ) {
       const job = jobs[next++];
       onResult(job, await analyzeFile(host, job, pace));
-      if (performance.now() - turnStart < TURN_MS) continue;
+      if (Date.now() - turnStart < TURN_MS) continue;
       await pace.pause(); // The helper may be waiting for its next batch.
-      turnStart = performance.now();
+      turnStart = Date.now();
     }
   };
 

@@ -3,7 +3,7 @@ import { type Analysis, type Media, type RecordKind, type Savings, type TrimChoi
 import { getOrAdd, largestFirst, sum } from '../model/collections.ts';
 import type { StoredFile } from '../model/inventory.ts';
 import type { ForkPoint, TranscriptIndex, TranscriptRules } from '../transcript/index.ts';
-import { chosenCuts, editSavings, referenceTotals, spareSavings, trimSavings } from '../transcript/savings.ts';
+import { chosenCuts, editSavings, mediaEdits, referenceTotals, spareSavings, trimSavings } from '../transcript/savings.ts';
 import { problemOf } from './indexer.ts';
 
 const KINDS_SHOWN = 5;
@@ -65,12 +65,12 @@ export function summarize(file: StoredFile, rules: TranscriptRules, index: Trans
     return Math.min(file.bytes, Math.max(0, BLOCK * (Math.ceil(index.length / BLOCK) - Math.ceil((index.length - saved) / BLOCK))));
   };
   const problem = problemOf(file.path, rules, index);
-  const { edits = [], ...afterMedia } = rules.afterRemovingMedia?.(index) ?? {};
+  const { edits, ...afterMedia } = rules.afterRemovingMedia?.(index) ?? {};
   const trimmed = Object.entries(trimSavings(chosenCuts(rules, index, trim))).map(([choice, saved]) => [choice, onDisk(saved)]);
   const leftByCompress = compressedSize(uniqueMedia < COMPRESSION_REACH ? uniqueMedia : figures.mediaBytes, figures.textBytes - index.repeatedTextBytes);
   const savings: Savings = {
     optimize: onDisk(spareSavings(index, rules.unread(index, forkPoints))),
-    removeMedia: onDisk(editSavings([...index.mediaRemovals, ...edits])),
+    removeMedia: onDisk(editSavings(mediaEdits(index, edits))),
     trim: Object.fromEntries(trimmed),
     compress: isCompressed(file.path) ? 0 : onDisk(index.length - leftByCompress),
   };

@@ -1,16 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { StoredFile } from '../model/inventory.ts';
+import { whole } from '../model/collections.ts';
 import { errorCode } from '../model/refusal.ts';
 
-export const allocated = (stats: fs.Stats): number => stats.blocks * 512;
+export const allocated = (stats: fs.Stats): number => whole(stats.blocks * 512);
 
 export const isMissing = (error: unknown): boolean => errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
 
 export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): StoredFile => ({
   path: file,
   bytes: allocated(stats),
-  length: stats.size,
+  length: whole(stats.size),
   modified: stats.mtimeMs,
   stamp: stampOf(stats),
 });

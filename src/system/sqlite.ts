@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { toNamespacedPath } from 'node:path';
+import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import Sqlite from 'better-sqlite3';
 import { errorCode, reasonOf } from '../model/refusal.ts';
@@ -35,7 +35,7 @@ export function readDatabase<T>(file: string, read: (database: Database) => T): 
   const open = (query: string): Database => {
     const options = { readonly: true, fileMustExist: true, timeout: BUSY_MS.read };
     // Windows keeps a second copy of the environment for C code, which may not have the variable.
-    return connect(process.platform === 'win32' ? toNamespacedPath(file) : `${pathToFileURL(file).href}?${query}`, options);
+    return connect(process.platform === 'win32' ? path.toNamespacedPath(file) : `${pathToFileURL(file).href}?${query}`, options);
   };
   for (let attempt = 1; ; attempt++) {
     const log = ifPresent(() => fs.statSync(`${file}-wal`));
@@ -54,7 +54,7 @@ export function readDatabase<T>(file: string, read: (database: Database) => T): 
 }
 
 export function openForWriting(file: string): Database & Disposable {
-  const database = connect(toNamespacedPath(file), { fileMustExist: true, timeout: BUSY_MS.write });
+  const database = connect(path.toNamespacedPath(file), { fileMustExist: true, timeout: BUSY_MS.write });
   return Object.assign(database, { [Symbol.dispose]: () => void database.close() });
 }
 

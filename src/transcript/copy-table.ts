@@ -1,4 +1,5 @@
 import { lengthOf, type Span } from '../jsonl/outline.ts';
+import { whole } from '../model/collections.ts';
 
 /** A stretch of a transcript and the fingerprint of its content. */
 export interface Copy extends Span {
@@ -59,17 +60,15 @@ export function addCopy(table: CopyTable, copy: Copy, isLasting: boolean): boole
 
 function spanAt(cells: Float64Array, at: number): Span | undefined {
   const start = cells[at + START];
-  return cells[at + KEY] === 0 || start === NO_SOURCE ? undefined : { start, end: start + cells[at + LENGTH] };
+  return cells[at + KEY] === 0 || start === NO_SOURCE ? undefined : { start: whole(start), end: whole(start + cells[at + LENGTH]) };
 }
 
 /** The first lasting copy of the same content. */
 export const sourceOf = ({ cells }: CopyTable, copy: Copy): Span | undefined => spanAt(cells, slotOf(cells, keyOf(copy)));
 
-export function sourcesWithLength({ cells }: CopyTable, lengths: Set<number>): Span[] {
-  const sources: Span[] = [];
-  for (let at = 0; at < cells.length; at += CELLS) {
-    const source = lengths.has(cells[at + LENGTH]) ? spanAt(cells, at) : undefined;
-    if (source) sources.push(source);
-  }
-  return sources;
+/** In the order of the file. */
+export function* sourcesWithLength({ cells }: CopyTable, lengths: Set<number>): Generator<Span> {
+  const slots: number[] = [];
+  for (let at = 0; at < cells.length; at += CELLS) if (lengths.has(cells[at + LENGTH]) && spanAt(cells, at)) slots.push(at);
+  for (const at of slots.sort((a, b) => cells[a + START] - cells[b + START])) yield spanAt(cells, at)!;
 }

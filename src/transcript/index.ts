@@ -1,8 +1,9 @@
-import type { JsonPath, Payload, Shape, Span, Value } from '../jsonl/outline.ts';
+import type { JsonPath, KnownArray, Payload, Shape, Span, Value } from '../jsonl/outline.ts';
 import type { Line } from '../jsonl/tokenizer.ts';
 import type { Media, TrimChoice, TrimOptions } from '../model/analysis.ts';
 import { addCopy, type Copy, type CopyTable, newCopyTable } from './copy-table.ts';
 import type { InlineReference, Noun } from './inline-reference.ts';
+import { Ledger } from './ledger.ts';
 import type { Recipe, RecipeSlot } from './recipe.ts';
 
 /** A stretch of a transcript and the text to put there. */
@@ -25,6 +26,8 @@ export interface InlineSpare extends Span {
   copy: Copy;
   /** Ties the reference to its place in the conversation. */
   anchor: string;
+  /** No one reads it, wherever the conversation goes on from. */
+  neverRead?: boolean;
 }
 
 interface RecipeSpare extends Span {
@@ -59,7 +62,12 @@ export interface ListItem extends Copy {
   previous: number;
 }
 
-/** All that one pass over a transcript learns. Plain data, so that it can be cached and continued. */
+/** A stretch that the pass compared with the one at `source`, an earlier offset, and found the same. */
+export interface ProvenRepeat extends Span {
+  source: number;
+}
+
+/** All that one pass over a transcript learns. Only data, so that it can be cached and continued. */
 export interface TranscriptIndex<State = unknown> {
   /** Of the content, after any decompression. */
   length: number;
@@ -75,13 +83,14 @@ export interface TranscriptIndex<State = unknown> {
   repeatedTextBytes: number;
   copies: CopyTable;
   compactions: number[];
-  spares: Spare[];
+  spares: Ledger<Spare>;
   listItems: ListItem[];
-  references: InlineReference[];
-  recipes: Recipe[];
-  mediaRemovals: TextEdit[];
+  echoes: ProvenRepeat[];
+  references: Ledger<InlineReference>;
+  recipes: Ledger<Recipe>;
+  mediaRemovals: Ledger<TextEdit>;
   /** Those of at least `smallestCut`. */
-  cuts: Cut[];
+  cuts: Ledger<Cut>;
   smallestCut: number;
   state: State;
 }
@@ -108,8 +117,10 @@ export interface TranscriptRules<State = unknown> {
   initialState(): State;
   /** Adds a record to the index, and returns the name of its kind. */
   note(record: Value, line: Line, index: TranscriptIndex<State>): string;
-  /** The spares that the agent does not read. */
-  unread(index: TranscriptIndex<State>, forkPoints: ForkPoint[]): Spare[];
+  /** The arrays that the next one which `repeats` may start like, the likeliest first. */
+  knownArrays?(index: TranscriptIndex<State>): KnownArray[];
+  /** The spares that the agent does not read, in order. */
+  unread(index: TranscriptIndex<State>, forkPoints: ForkPoint[]): Iterable<Spare>;
   /** Whether the file is one JSON document, which is measured and never changed. */
   isDocument?(path: string): boolean;
   /** Why a whole file is not one that we know. */
@@ -131,15 +142,18 @@ export const newIndex = <State>(state: State, smallestCut: number): TranscriptIn
   repeatedTextBytes: 0,
   copies: newCopyTable(),
   compactions: [],
-  spares: [],
+  spares: new Ledger(),
   listItems: [],
-  references: [],
-  recipes: [],
-  mediaRemovals: [],
-  cuts: [],
+  echoes: [],
+  references: new Ledger(),
+  recipes: new Ledger(),
+  mediaRemovals: new Ledger(),
+  cuts: new Ledger(),
   smallestCut,
   state,
 });
+
+export const ledgersOf = ({ spares, references, recipes, mediaRemovals, cuts }: TranscriptIndex): Ledger<Span>[] => [spares, references, recipes, mediaRemovals, cuts];
 
 export const isMediaType = (mime: string | undefined): mime is string => mime !== undefined && /^(image|audio|video)\//i.test(mime);
 

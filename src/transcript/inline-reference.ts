@@ -14,7 +14,9 @@ export interface Referent {
 }
 
 /** A reference in a transcript. The span is what Undo replaces. */
-export interface InlineReference extends Referent, Span {}
+export interface InlineReference extends Referent, Span {
+  neverRead?: boolean;
+}
 
 export const REFERENCE_START = '[Agent Storage: ';
 

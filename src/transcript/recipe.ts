@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import * as v from 'valibot';
-import { lengthOf, type Shape, type Span, type Value } from '../jsonl/outline.ts';
+import { lengthOf, type Shape, shifted, type Span, type Value } from '../jsonl/outline.ts';
 import { CONTENT_NAME, type ContentName } from './content-name.ts';
-import { copyOf, type ListSpare, removeMembers, type TextEdit, type TranscriptIndex } from './index.ts';
+import type { Copy } from './copy-table.ts';
+import { type ListSpare, removeMembers, replace, type TextEdit, type TranscriptIndex } from './index.ts';
 
 /** The top-level key of a record that says how to restore the values that Optimize emptied in it. */
 export const RECIPE_KEY = 'agentStorage';
@@ -13,8 +14,6 @@ const Name = v.pipe(v.string(), v.regex(new RegExp(`^${CONTENT_NAME.source}$`)))
 const At = v.array(v.union([v.string(), v.number()]));
 const Size = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const Step = v.union([
-  v.strictObject({ at: At, text: Name }),
-  v.strictObject({ at: At, numbered: Name, bytes: Size }),
   v.strictObject({
     at: At,
     /** The length of what was left in the array's place. */
@@ -24,15 +23,16 @@ const Step = v.union([
     add: v.array(Name),
     gaps: v.optional(v.tuple([v.string(), v.string(), v.string()])),
   }),
+  v.strictObject({ at: At, text: Name }),
+  v.strictObject({ at: At, numbered: Name, bytes: Size }),
 ]);
 const Written = v.strictObject({ v: v.literal(VERSION), restore: v.array(Step) });
 
 export type Step = v.InferOutput<typeof Step>;
 export type ListStep = Extract<Step, { add: unknown }>;
 
-export interface Recipe {
-  /** The key's value. */
-  value: Span;
+/** The span is the key's value. */
+export interface Recipe extends Span {
   /** The key with its value and its comma. */
   member: Span;
   /** A step has no target when an agent copied the key onto a record that was not emptied. */
@@ -62,7 +62,7 @@ export function noteRecipe(record: Value, index: TranscriptIndex): RecipeSlot | 
     return undefined;
   }
   const steps = written.restore.map((step) => ({ step, target: targetOf(record, step) }));
-  const recipe = { value: { start: value.start, end: value.end }, member: removeMembers([value])[0], steps };
+  const recipe = { start: value.start, end: value.end, member: removeMembers([value])[0], steps };
   index.recipes.push(recipe);
   return { closingBrace, recipe };
 }
@@ -71,7 +71,7 @@ export function noteRecipe(record: Value, index: TranscriptIndex): RecipeSlot | 
 export function writeRecipe({ closingBrace, recipe }: RecipeSlot, steps: Step[]): TextEdit {
   const written = JSON.stringify({ v: VERSION, restore: steps });
   if (!recipe) return { start: closingBrace, end: closingBrace, put: `,"${RECIPE_KEY}":${written}` };
-  return steps.length > 0 ? { ...recipe.value, put: written } : { ...recipe.member, put: '' };
+  return steps.length > 0 ? replace(recipe, written) : replace(recipe.member, '');
 }
 
 export const namesIn = (step: Step): ContentName[] => ('add' in step ? step.add : ['text' in step ? step.text : step.numbered]);
@@ -89,17 +89,19 @@ export function withoutLineNumbers(numbered: Buffer, bytes: number): Buffer {
 }
 
 /** Appends items to the index's shared lists, and returns their numbers. */
-export function addListItems(index: TranscriptIndex, items: readonly Value[], after = -1): number[] {
+export function addListItems(index: TranscriptIndex, items: Copy[], after = -1): number[] {
   let previous = after;
-  return items.map((item) => (previous = index.listItems.push({ ...copyOf(item), previous }) - 1));
+  return items.map(({ start, end, fingerprint }) => (previous = index.listItems.push({ start, end, fingerprint, previous }) - 1));
 }
 
-/** The parts of a list spare that come from the array's own spelling, or undefined if a recipe could not repeat it. */
-export function listSpelling(array: Value): Pick<ListSpare, 'start' | 'end' | 'path' | 'gaps'> | undefined {
-  const items = array.children;
-  if (array.kind !== 'array' || items.length === 0 || items.length !== array.size) return undefined;
-  const between = { start: items[0].end, end: items[1]?.start ?? items[0].end };
-  if (!items.every((item, i) => item.kind === 'object' && (i === 0 || item.start - items[i - 1].end === lengthOf(between)))) return undefined;
-  const gaps: ListSpare['gaps'] = [{ start: array.start, end: items[0].start }, between, { start: items.at(-1)!.end, end: array.end }];
+/**
+ * The parts of a list spare that come from the array's own spelling, or undefined if a recipe could not repeat it.
+ * `objects` are those of its items that are objects, with offsets that count from `origin`.
+ */
+export function listSpelling(array: Value, objects: Span[], origin = 0): Pick<ListSpare, 'start' | 'end' | 'path' | 'gaps'> | undefined {
+  if (objects.length === 0 || objects.length !== array.size) return undefined;
+  const between = shifted({ start: objects[0].end, end: objects[1]?.start ?? objects[0].end }, origin);
+  if (!objects.every((item, i) => i === 0 || item.start - objects[i - 1].end === lengthOf(between))) return undefined;
+  const gaps: ListSpare['gaps'] = [{ start: array.start, end: origin + objects[0].start }, between, { start: origin + objects.at(-1)!.end, end: array.end }];
   return { start: array.start, end: array.end, path: array.path, gaps: gaps.some((gap) => lengthOf(gap) > 1) ? gaps : undefined };
 }

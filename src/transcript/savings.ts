@@ -4,6 +4,7 @@ import { sum } from '../model/collections.ts';
 import { formatBytes } from '../model/format.ts';
 import { CONTENT_NAME_LENGTH, namedLength } from './content-name.ts';
 import type { Cut, Spare, TextEdit, TranscriptIndex, TranscriptRules } from './index.ts';
+import { withMore } from './ledger.ts';
 import { chainName } from './recipe.ts';
 
 /** How much of a cut text stays. */
@@ -14,20 +15,21 @@ const STEP_BYTES = 100;
 
 export const cutNote = (bytes: number): string => `[${formatBytes(bytes)} cut by Agent Storage]`;
 
-/** In order, without those that lie inside another. */
-export function outermost<T extends Span>(spans: T[]): T[] {
+/** Spans in order, without those that lie inside another. */
+function outermost<T extends Span>(spans: IteratorObject<T>): IteratorObject<T> {
   let reached = 0;
-  return spans
-    .toSorted((a, b) => a.start - b.start || b.end - a.end)
-    .filter((span) => span.start >= reached && ((reached = span.end), true));
+  return spans.filter((span) => span.start >= reached && ((reached = span.end), true));
 }
 
-export function chosenCuts(rules: Pick<TranscriptRules, 'moreCuts'>, index: TranscriptIndex, options: TrimOptions): Cut[] {
-  const cuts = [...index.cuts.filter((cut) => cut.size >= options.outputBytes), ...(rules.moreCuts?.(index, options) ?? [])];
+export function chosenCuts(rules: Pick<TranscriptRules, 'moreCuts'>, index: TranscriptIndex, options: TrimOptions): IteratorObject<Cut> {
+  const cuts = withMore(index.cuts.values().filter((cut) => cut.size >= options.outputBytes), rules.moreCuts?.(index, options) ?? []);
   return outermost(cuts.filter((cut) => options.choices.includes(cut.choice)));
 }
 
-export function trimSavings(cuts: Cut[]): Partial<Record<TrimChoice, number>> {
+/** The edits that take out all media, and these that follow from that. */
+export const mediaEdits = (index: TranscriptIndex, consequences: TextEdit[] = []): IteratorObject<TextEdit> => outermost(withMore(index.mediaRemovals, consequences));
+
+export function trimSavings(cuts: Iterable<Cut>): Partial<Record<TrimChoice, number>> {
   const savings: Partial<Record<TrimChoice, number>> = {};
   for (const cut of cuts) {
     const left = cut.put?.length ?? KEPT_START + cutNote(cut.size).length;
@@ -36,9 +38,9 @@ export function trimSavings(cuts: Cut[]): Partial<Record<TrimChoice, number>> {
   return savings;
 }
 
-export const editSavings = (edits: TextEdit[]): number => sum(outermost(edits), (edit) => lengthOf(edit) - edit.put.length);
+export const editSavings = (edits: Iterable<TextEdit>): number => sum(edits, (edit) => lengthOf(edit) - edit.put.length);
 
-export function spareSavings(index: TranscriptIndex, spares: Spare[]): number {
+export function spareSavings(index: TranscriptIndex, spares: Iterable<Spare>): number {
   const named = new Set<number>();
   return sum(spares, (spare) => {
     if (spare.form === 'inline') return lengthOf(spare.copy) - INLINE_BYTES - (lengthOf(spare) - lengthOf(spare.copy)) / 3;
@@ -53,7 +55,7 @@ export function spareSavings(index: TranscriptIndex, spares: Spare[]): number {
 export function referenceTotals(index: TranscriptIndex): { references: number; undoBytes: number } {
   const totals = { references: index.references.length, undoBytes: sum(index.references, (it) => namedLength(it.content) - INLINE_BYTES) };
   const chainBytes = new Map<string | undefined, number>();
-  for (const { step, target } of index.recipes.flatMap((recipe) => recipe.steps)) {
+  for (const { step, target } of index.recipes.values().flatMap((recipe) => recipe.steps)) {
     let bytes = 'text' in step ? namedLength(step.text) : 'bytes' in step ? step.bytes : (chainBytes.get(step.prefix) ?? 0);
     if ('add' in step) {
       let chain = step.prefix;

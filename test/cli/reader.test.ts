@@ -12,7 +12,7 @@ const everything = (leaf) => {
 };
 
 /** What the reader makes of bytes that arrive in pieces of these sizes, the last size repeating. */
-async function read(bytes, shape, sizes, describe) {
+async function read(bytes, shape, sizes, describe, options) {
   let [position, turn] = [0, 0];
   const source = {
     read(target) {
@@ -20,10 +20,11 @@ async function read(bytes, shape, sizes, describe) {
       position += count;
       return count;
     },
-    skip() {},
+    skip: (count) => void (position += count),
+    readAt: (target, offset) => bytes.subarray(offset).copy(target),
   };
   const lines = [];
-  await readSource(source, shape, ({ record, start, end }) => void lines.push([start, end, record && describe(record)]));
+  await readSource(source, shape, ({ record, start, end }) => void lines.push([start, end, record && describe(record)]), options);
   return lines;
 }
 
@@ -74,14 +75,39 @@ describe('The JSONL reader', () => {
       RUNS,
     ));
 
-  it('reads a history that repeats earlier items as it reads any other, however they are damaged', () => {
+  it('reads a history that repeats earlier items as it reads any other, however they are damaged', async () => {
     const items = Array.from({ length: 6 }, (_, i) => JSON.stringify({ id: `item ${i}`, text: 'é"\n'.repeat(40 * i) }));
     const history = fc.tuple(fc.nat(6), fc.array(fc.nat(5), { maxLength: 2 })).map(([shared, more]) => `{"history":[${[...items.slice(0, shared), ...more.map((i) => items[i])]}]}`);
     const histories = fc.tuple(fc.array(history, { minLength: 2, maxLength: 8 }), damage).map(([lines, edits]) => damaged(lines.join('\n'), edits));
-    const shape = (repeats) => ({ keys: { history: { always: true, items: { always: true, fingerprint: true, repeats, keys: { id: { take: 'label' } } } } } });
-    const facts = (value) => value.items('history').map((item) => [item.key, item.kind, item.start, item.end, item.fingerprint]);
+    const shape = { keys: { history: { always: true, repeats: true, items: { always: true } } } };
+    let echoes = 0;
+    const itemsIn = (bytes, sizes, mostKnown) => {
+      const known = [];
+      const facts = (value) => {
+        const { start, size, echo, children = [] } = value.get('history') ?? {};
+        const items = [...(echo?.source.items.slice(0, echo.count) ?? []), ...children.map((item) => ({ key: item.key, kind: item.kind, end: item.end - start }))];
+        if (items.length > 0 && items.every(({ key, kind }, i) => kind === 'object' && key === i)) known.unshift({ start, items });
+        echoes += Number(Boolean(echo));
+        return [size, items];
+      };
+      return read(bytes, shape, sizes, facts, { knownArrays: () => known.slice(0, mostKnown) });
+    };
+    await fc.assert(
+      fc.asyncProperty(histories, chunkSizes, async (bytes, sizes) => assert.deepEqual(await itemsIn(bytes, sizes, 3), await itemsIn(bytes, [1e6], 0))),
+      RUNS,
+    );
+    assert.ok(echoes > RUNS.numRuns);
+  });
+
+  it('finds the damage in a long text or a data URL that repeats the one before', () => {
+    const copies = fc.tuple(longText, fc.constantFrom('', 'data:image\\/png\\u003bbase64\\u002C')).map(([text, header]) => `{"value":"${header}${JSON.stringify(text).slice(1)}}\n`);
+    const bytes = fc.tuple(copies, damage, fc.boolean()).map(([line, edits, isUpper]) => Buffer.concat([Buffer.from(line), damaged(line + line, edits), Buffer.from(isUpper ? line.replace('\\u', '\\U') : line)]));
     return fc.assert(
-      fc.asyncProperty(histories, chunkSizes, async (bytes, sizes) => assert.deepEqual(await read(bytes, shape(true), sizes, facts), await read(bytes, shape(false), [1e6], facts))),
+      fc.asyncProperty(bytes, chunkSizes, fc.constantFrom('text', 'media'), async (bytes, sizes, take) => {
+        const isSound = ({ start, end, fingerprint }) => fingerprint === 0 || fingerprint === fingerprintOf(bytes.subarray(start + 1, end - 1));
+        const lines = await read(bytes, { otherKeys: { take } }, sizes, (value) => value.children.every(isSound));
+        assert.deepEqual(lines, parseLines(bytes).map(([start, end, value]) => [start, end, value && true]));
+      }),
       RUNS,
     );
   });
@@ -90,7 +116,7 @@ describe('The JSONL reader', () => {
     const data = 'QUJD/+xy'.repeat(20_000);
     const line = (payload) => `{"url":"data:image/png;base64,${payload}"}\n`;
     const copy = fc.tuple(fc.nat(data.length), fc.constantFrom('', '\0', '\n', '\x1f', '"', '\\', '\\n', '\\/', 'é')).map(([at, put]) => line(data.slice(0, at) + put + data.slice(at)));
-    const sizes = fc.array(fc.integer({ min: 20_000, max: 200_000 }), { minLength: 1 });
+    const sizes = fc.array(fc.integer({ min: 20_000, max: 300_000 }), { minLength: 1 });
     const expected = ([start, end, value]) => [start, end, value && fingerprintOf(Buffer.from(value.url.split(',')[1]))];
     return fc.assert(
       fc.asyncProperty(fc.array(copy, { maxLength: 3 }), sizes, async (copies, sizes) => {

@@ -8,7 +8,7 @@ import { isCompressed } from '../../jsonl/source.ts';
 import { OpenFile, restoreTimes, storedFile } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import { replace, type TextEdit } from '../../transcript/index.ts';
-import { inOrder } from '../rewrite/edits.ts';
+import { Edits, inOrder } from '../rewrite/edits.ts';
 import { type Guard, rewriteFile } from '../rewrite/rewriter.ts';
 import { readTranscript } from '../rewrite/transcript.ts';
 import { readRewritten } from '../rewrite/verify.ts';
@@ -34,7 +34,7 @@ export class ForkLink {
   async makeRoomFor(offset: number): Promise<void> {
     const { offsetAt } = this.base;
     const missing = String(offset).length - lengthOf(offsetAt);
-    if (missing > 0) await this.rewrite([{ start: offsetAt.end, end: offsetAt.end, put: ' '.repeat(missing) }]);
+    if (missing > 0) await this.rewrite(Edits.of([{ start: offsetAt.end, end: offsetAt.end, put: ' '.repeat(missing) }]));
   }
 
   /** Makes the fork refuse to open, which harms nothing, whereas a wrong offset silently changes its history. */
@@ -61,7 +61,7 @@ export class ForkLink {
 
   /** Makes edits that keep their length, each on disk before the next. */
   private async patch(edits: TextEdit[]): Promise<void> {
-    if (isCompressed(this.rollout.path)) return this.rewrite(inOrder(edits));
+    if (isCompressed(this.rollout.path)) return this.rewrite(Edits.of(inOrder(edits)));
     {
       using file = new OpenFile(this.rollout.path, 'r+');
       const stats = fs.fstatSync(file.descriptor);
@@ -74,7 +74,7 @@ export class ForkLink {
     await reread(this.rollout);
   }
 
-  private async rewrite(edits: TextEdit[]): Promise<void> {
+  private async rewrite(edits: Edits): Promise<void> {
     const pace = new Pace(); // Too late to cancel.
     const file = storedFile(this.rollout.path);
     const original = await readTranscript(file.path, codexRules, { pace });

@@ -6,7 +6,7 @@ import { readObject } from '../../jsonl/read.ts';
 import { attempt, freeBytes } from '../../system/files.ts';
 import { columnsOf, type Database, openForWriting } from '../../system/sqlite.ts';
 import { newIndex, type TextEdit, type TranscriptIndex } from '../../transcript/index.ts';
-import { chosenCuts, outermost } from '../../transcript/savings.ts';
+import { chosenCuts, mediaEdits } from '../../transcript/savings.ts';
 import type { Loss } from '../journal.ts';
 import { cutEdit } from '../rewrite/lossy.ts';
 import { type Boundaries, offsetFor } from './ordinals.ts';
@@ -31,8 +31,8 @@ export interface StoredOffset {
 }
 
 function lossEdits(index: TranscriptIndex, loss: Loss, json: Buffer): TextEdit[] {
-  if (loss.action === 'remove-media') return outermost(index.mediaRemovals);
-  return chosenCuts({}, index, loss.options).map((cut) => cutEdit(cut, ({ start, end }) => json.subarray(start, end)));
+  if (loss.action === 'remove-media') return mediaEdits(index).toArray();
+  return chosenCuts({}, index, loss.options).map((cut) => cutEdit(cut, ({ start, end }) => json.subarray(start, end))).toArray();
 }
 
 /**

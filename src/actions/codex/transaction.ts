@@ -9,7 +9,6 @@ import { inodeOf } from '../../system/files.ts';
 import { type OpenFiles, openFiles } from '../../system/open-files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
 import type { Journal, Loss } from '../journal.ts';
-import { growthOf, offsetMapper } from '../rewrite/edits.ts';
 import type { Guard } from '../rewrite/rewriter.ts';
 import { ForkLink } from './forks.ts';
 import type { CodexHome } from './home.ts';
@@ -104,7 +103,7 @@ export function rolloutGuard(home: CodexHome, path: string, { forkPoints, loss }
     const rollout = lineage.at(path);
     if (!rollout) throw changedMeanwhile();
     const { threadId, rolloutId } = rollout;
-    const movesOffsets = isPaginated(rollout) && edits.some((edit) => growthOf(edit) !== 0);
+    const movesOffsets = isPaginated(rollout) && edits.movesOffsets;
     const forks = movesOffsets ? lineage.dependentsOf(rolloutId) : [];
     using _locks = await home.locks.take(new Map([...forks.map((fork) => [fork.threadId, heldFork(fork)] as const), [threadId, HELD_BY_CODEX]]));
     const open = openFiles();
@@ -114,7 +113,7 @@ export function rolloutGuard(home: CodexHome, path: string, { forkPoints, loss }
     checkForks(lineage, rollout, open);
     const links = await linksTo(home, lineage, rolloutId);
     if (forkPoints && links.some((link) => !forkPoints.some(({ offset }) => offset === link.base.offset))) throw changedMeanwhile();
-    const moved = offsetMapper(edits);
+    const { moved } = edits;
     const { temp, target } = journal.entry;
     const boundaries = await findBoundaries(temp, links.map((link) => link.base.ordinal), isCompressed(target));
     for (const { base, rollout: fork } of links) {

@@ -1,7 +1,7 @@
 import { lengthOf, type Span } from '../../jsonl/outline.ts';
 import type { Pace } from '../../jsonl/pace.ts';
 import { type ByteSource, fill } from '../../jsonl/source.ts';
-import { countWhile, sum } from '../../model/collections.ts';
+import { countWhile, once, sum } from '../../model/collections.ts';
 import type { Excerpts } from './excerpts.ts';
 
 export interface Excerpt extends Span {
@@ -16,7 +16,6 @@ export interface Spelling {
   pieces(): Iterable<Piece>;
 }
 
-/** A list of edits is always in order, and none overlaps another. */
 export interface Edit extends Span {
   put: string | Spelling;
 }
@@ -29,49 +28,86 @@ export const spelling = (...pieces: Piece[]): Spelling => ({ length: sum(pieces,
 
 export const growthOf = (edit: Edit): number => (typeof edit.put === 'string' ? Buffer.byteLength(edit.put) : edit.put.length) - lengthOf(edit);
 
-/** Where an offset that lies between edits ends up. */
-export function offsetMapper(edits: Edit[]): (offset: number) => number {
-  const growth = [0];
-  for (const edit of edits) growth.push(growth.at(-1)! + growthOf(edit));
-  return (offset) => offset + growth[countWhile(edits, (edit) => edit.start < offset)];
-}
+/** Edits in order, none of which overlaps another. They are spelled afresh for each use, and only their places are held. */
+export class Edits implements Iterable<Edit> {
+  private readonly list: () => Iterable<Edit>;
 
-export function overlapsAny(edits: Span[], span: Span): boolean {
-  const last = edits[countWhile(edits, (edit) => edit.start < span.end) - 1];
-  return last !== undefined && last.end > span.start;
+  /** `growths` has the sum of all edits before each, and last that of all. */
+  private readonly places = once(() => {
+    const [starts, ends, growths]: number[][] = [[], [], [0]];
+    for (const edit of this) {
+      starts.push(edit.start);
+      ends.push(edit.end);
+      growths.push(growths.at(-1)! + growthOf(edit));
+    }
+    return { starts, ends, growths };
+  });
+
+  constructor(list: () => Iterable<Edit>) {
+    this.list = list;
+  }
+
+  static of(edits: Iterable<Edit>): Edits {
+    return new Edits(() => edits);
+  }
+
+  get isEmpty(): boolean {
+    return this.places().starts.length === 0;
+  }
+
+  get growth(): number {
+    return this.places().growths.at(-1)!;
+  }
+
+  get movesOffsets(): boolean {
+    return this.places().growths.some((growth) => growth !== 0);
+  }
+
+  /** Where an offset that lies between edits ends up. */
+  readonly moved = (offset: number): number => offset + this.places().growths[this.countBefore(offset)];
+
+  overlaps({ start, end }: Span): boolean {
+    return (this.places().ends[this.countBefore(end) - 1] ?? 0) > start;
+  }
+
+  [Symbol.iterator](): Iterator<Edit, undefined> {
+    return this.list()[Symbol.iterator]();
+  }
+
+  private countBefore(offset: number): number {
+    return countWhile(this.places().starts, (start) => start < offset);
+  }
 }
 
 /** A source with edits made. Bytes outside them are copied and never parsed. */
 export class EditedSource implements ByteSource {
   private readonly source: ByteSource;
-  private readonly edits: Edit[];
+  private readonly edits: Iterator<Edit, undefined>;
   private position = 0;
-  private nextEdit = 0;
+  private nextEdit: Edit | undefined;
   private pieces: Iterator<Piece> | undefined;
   private piece: Piece | undefined;
   private used = 0;
 
-  constructor(source: ByteSource, edits: Edit[]) {
+  constructor(source: ByteSource, edits: Edits) {
     this.source = source;
-    this.edits = edits;
+    this.edits = edits[Symbol.iterator]();
+    this.nextEdit = this.edits.next().value;
   }
 
   async read(target: Uint8Array): Promise<number> {
-    for (;;) {
-      const count = this.readPieces(target);
-      if (count > 0) return count;
-      const edit: Edit | undefined = this.edits[this.nextEdit];
-      if (!edit || this.position < edit.start) {
-        const copied = await this.source.read(edit ? target.subarray(0, Math.min(target.length, edit.start - this.position)) : target);
-        this.position += copied;
-        return copied;
-      }
-      if (this.position > edit.start) throw new Error('Two edits overlap.');
-      await this.source.skip(lengthOf(edit));
-      this.position = edit.end;
-      this.nextEdit++;
-      this.pieces = (typeof edit.put === 'string' ? [Buffer.from(edit.put)] : edit.put.pieces())[Symbol.iterator]();
+    let filled = 0;
+    while ((filled = this.readPieces(target, filled)) < target.length) {
+      const edit = this.nextEdit;
+      if (edit && this.position > edit.start) throw new Error('Two edits overlap.');
+      const step = edit?.start === this.position ? this.begin(edit) : this.source.read(target.subarray(filled, edit && filled + edit.start - this.position));
+      // A plain file answers at once, and waiting would cost more than the read.
+      const copied = step instanceof Promise ? await step : step;
+      if (copied === 0) break;
+      this.position += copied ?? 0;
+      filled += copied ?? 0;
     }
+    return filled;
   }
 
   skip(): never {
@@ -82,8 +118,15 @@ export class EditedSource implements ByteSource {
     this.source[Symbol.dispose]();
   }
 
-  private readPieces(target: Uint8Array): number {
-    let filled = 0;
+  private begin(edit: Edit): void | Promise<void> {
+    this.position = edit.end;
+    this.nextEdit = this.edits.next().value;
+    this.pieces = (typeof edit.put === 'string' ? [Buffer.from(edit.put)] : edit.put.pieces())[Symbol.iterator]();
+    return this.source.skip(lengthOf(edit));
+  }
+
+  /** Returns how much of `target` is filled afterwards. */
+  private readPieces(target: Uint8Array, filled: number): number {
     while (this.pieces && filled < target.length) {
       const piece: Piece | undefined = (this.piece ??= this.pieces.next().value);
       if (!piece) this.pieces = undefined;

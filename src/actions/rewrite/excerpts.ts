@@ -20,9 +20,9 @@ interface Spooled extends Span {
   at: number;
 }
 
-function merged(spans: Span[]): Span[] {
+function merged(spans: Iterable<Span>): Span[] {
   const runs: Span[] = [];
-  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
+  for (const { start, end } of [...spans].sort((a, b) => a.start - b.start)) {
     const last = runs.at(-1);
     if (last && start <= last.end) last.end = Math.max(last.end, end);
     else runs.push({ start, end });
@@ -44,7 +44,7 @@ export class Excerpts implements Disposable {
   }
 
   /** A compressed file cannot be read out of order, so just these stretches are copied to a file that has no name. */
-  static async open(transcript: string, compressed: boolean, spans: () => Span[], pace: Pace): Promise<Excerpts> {
+  static async open(transcript: string, compressed: boolean, spans: () => Iterable<Span>, pace: Pace): Promise<Excerpts> {
     if (!compressed) return new Excerpts(new OpenFile(transcript, 'r'));
     const name = path.join(path.dirname(transcript), '.agent-storage-spool.tmp');
     fs.rmSync(name, { force: true }); // Left, empty, by a run that died before it could unlink it.

@@ -6,8 +6,9 @@ import { Refusal } from '../../model/refusal.ts';
 import { namedLength } from '../../transcript/content-name.ts';
 import { type Cut, removedNote, replace, type TextEdit } from '../../transcript/index.ts';
 import { inPlace, type InlineReference } from '../../transcript/inline-reference.ts';
-import { chosenCuts, cutNote, KEPT_START, outermost } from '../../transcript/savings.ts';
-import { inOrder, overlapsAny } from './edits.ts';
+import { Ledger, withMore } from '../../transcript/ledger.ts';
+import { chosenCuts, cutNote, KEPT_START, mediaEdits } from '../../transcript/savings.ts';
+import { type Edit, Edits } from './edits.ts';
 import { Excerpts } from './excerpts.ts';
 import { Sources } from './sources.ts';
 import type { Transcript } from './transcript.ts';
@@ -29,38 +30,38 @@ export const settled = (reference: InlineReference): TextEdit =>
   replace(reference, inPlace(reference.noun, reference.noun === 'text' ? cutNote(namedLength(reference.content)) : removedNote(reference.noun)));
 
 /** Adds the edits that retire each reference which relies on what `edits` destroy. */
-async function settle(transcript: Transcript, edits: TextEdit[], pace: Pace): Promise<TextEdit[]> {
+async function settle(transcript: Transcript, edits: Edits, pace: Pace): Promise<Edits> {
   const { index } = transcript;
-  const open = index.references.filter((reference) => !overlapsAny(edits, reference));
-  if (edits.length === 0 || open.length + index.recipes.length === 0) return edits;
+  if (edits.isEmpty || index.references.length + index.recipes.length === 0) return edits;
   using sources = new Sources(index);
   await sources.lookIn(transcript, pace);
-  const before = new Speller((name) => sources.get(name));
+  const before = new Speller(sources.get);
   const after = new Speller((name) => {
     const source = sources.get(name);
-    return source && !overlapsAny(edits, source) ? source : undefined;
+    return source && !edits.overlaps(source) ? source : undefined;
   });
-  const inline = open.filter((reference) => before.reference(reference) && !after.reference(reference)).map(settled);
-  const recipes = index.recipes.flatMap((recipe) =>
+  const inline = index.references.values().filter((reference) => !edits.overlaps(reference) && before.reference(reference) && !after.reference(reference)).map(settled);
+  const recipes = index.recipes.values().flatMap((recipe) =>
     withoutSteps(recipe, (step, target) => {
       const wasWhole = before.step(step);
       // A step that goes is never spelled, so that the lists which build on it go too.
-      return (target !== undefined && overlapsAny(edits, target)) || (!after.step(step) && wasWhole !== undefined);
+      return (target !== undefined && edits.overlaps(target)) || (!after.step(step) && wasWhole !== undefined);
     }),
   );
-  return inOrder([...edits, ...inline, ...recipes]);
+  const retiring = [...inline, ...recipes];
+  return new Edits(() => withMore<Edit>(edits, retiring));
 }
 
-export function removeMediaEdits(transcript: Transcript, pace: Pace): Promise<TextEdit[]> {
+export function removeMediaEdits(transcript: Transcript, pace: Pace): Promise<Edits> {
   const { rules, index } = transcript;
-  const { edits = [], refusal } = rules.afterRemovingMedia?.(index) ?? {};
+  const { edits, refusal } = rules.afterRemovingMedia?.(index) ?? {};
   if (refusal) throw new Refusal('unsupported', refusal);
-  return settle(transcript, outermost([...index.mediaRemovals, ...edits]), pace);
+  return settle(transcript, Edits.of(Ledger.from(mediaEdits(index, edits))), pace);
 }
 
-export async function trimEdits(transcript: Transcript, options: TrimOptions, pace: Pace): Promise<TextEdit[]> {
+export async function trimEdits(transcript: Transcript, options: TrimOptions, pace: Pace): Promise<Edits> {
   const { path, compressed, rules, index } = transcript;
-  const cuts = chosenCuts(rules, index, options);
-  using excerpts = await Excerpts.open(path, compressed, () => cuts.filter((cut) => cut.put === undefined).map(startOf), pace);
-  return await settle(transcript, cuts.map((cut) => cutEdit(cut, (span) => excerpts.bytes(span))), pace);
+  const cuts = (): IteratorObject<Cut> => chosenCuts(rules, index, options);
+  using excerpts = await Excerpts.open(path, compressed, () => cuts().filter((cut) => cut.put === undefined).map(startOf), pace);
+  return await settle(transcript, Edits.of(Ledger.from(cuts().map((cut) => cutEdit(cut, (span) => excerpts.bytes(span))))), pace);
 }

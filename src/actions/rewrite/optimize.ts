@@ -5,10 +5,14 @@ import type { ContentName } from '../../transcript/content-name.ts';
 import { type Copy, keyOf, sourceOf } from '../../transcript/copy-table.ts';
 import { type ForkPoint, type InlineSpare, keepOnly, type ListSpare, replace, type Spare, type TextEdit, type TextSpare, type TranscriptIndex } from '../../transcript/index.ts';
 import { inPlace, spellReference } from '../../transcript/inline-reference.ts';
+import { Ledger } from '../../transcript/ledger.ts';
 import { chainName, type RecipeSlot, type Step, withoutLineNumbers, writeRecipe } from '../../transcript/recipe.ts';
-import { growthOf, inOrder } from './edits.ts';
+import { Edits, growthOf } from './edits.ts';
 import { Excerpts } from './excerpts.ts';
 import type { Transcript } from './transcript.ts';
+
+/** A name that was forgotten is only worked out again. */
+const MOST_NAMES = 5000;
 
 const wrappingOf = ({ start, end, copy }: InlineSpare): Span[] => [
   { start, end: copy.start },
@@ -16,9 +20,9 @@ const wrappingOf = ({ start, end, copy }: InlineSpare): Span[] => [
 ];
 
 /** One copy of each content that will be named, and what is particular to a spare. */
-function spansToRead(index: TranscriptIndex, spares: Spare[]): Span[] {
+function spansToRead(index: TranscriptIndex, spares: Iterable<Spare>): Span[] {
   const source = (copy: Copy): Span => sourceOf(index.copies, copy)!;
-  const own = spares.flatMap((spare) => {
+  const own = Iterator.from(spares).flatMap((spare) => {
     if (spare.form === 'list') return spare.gaps ?? [];
     return [source(spare.copy), ...(spare.form === 'inline' ? wrappingOf(spare) : spare.numbered ? [spare] : [])];
   });
@@ -27,8 +31,9 @@ function spansToRead(index: TranscriptIndex, spares: Spare[]): Span[] {
 
 /** Turns spares into edits, and the recipes of their lines. */
 class Swapper {
-  private readonly edits: TextEdit[] = [];
-  private readonly steps = new Map<RecipeSlot, Step[]>();
+  private readonly edits = new Ledger<TextEdit>();
+  /** The line whose recipe is being gathered. */
+  private line: { slot: RecipeSlot; steps: Step[] } | undefined;
   private readonly names = new Map<number, ContentName>();
   /** The chain name of each list item that a recipe has spelled out. */
   private readonly chains = new Map<number, string>();
@@ -41,14 +46,22 @@ class Swapper {
   }
 
   swap(spare: Spare): void {
+    if (spare.start > (this.line?.slot.closingBrace ?? -1)) this.endLine();
     if (spare.form === 'inline') this.swapInline(spare);
     else if (spare.form === 'text') this.swapText(spare);
     else this.swapList(spare);
   }
 
-  finish(): TextEdit[] {
-    for (const [slot, steps] of this.steps) this.edits.push(writeRecipe(slot, [...(slot.recipe?.steps.map(({ step }) => step) ?? []), ...steps]));
-    return inOrder(this.edits);
+  finish(): Edits {
+    this.endLine();
+    return Edits.of(this.edits);
+  }
+
+  private endLine(): void {
+    const { slot, steps } = this.line ?? {};
+    if (slot && steps) this.edits.push(writeRecipe(slot, [...(slot.recipe?.steps.map(({ step }) => step) ?? []), ...steps]));
+    this.line = undefined;
+    this.edits.settle();
   }
 
   private swapInline(spare: InlineSpare): void {
@@ -85,7 +98,7 @@ class Swapper {
   }
 
   private addStep(slot: RecipeSlot, step: Step): void {
-    getOrAdd(this.steps, slot, () => []).push(step);
+    (this.line ??= { slot, steps: [] }).steps.push(step);
   }
 
   private sourceOf(copy: Copy): Span {
@@ -93,17 +106,17 @@ class Swapper {
   }
 
   private nameOf(copy: Copy): ContentName {
+    if (this.names.size >= MOST_NAMES) this.names.clear();
     return getOrAdd(this.names, keyOf(copy), () => this.excerpts.name(this.sourceOf(copy)));
   }
 }
 
 /** The edits that swap every unread repeat for a reference. They are proved before they count. */
-export async function optimizeEdits({ path, compressed, rules, index }: Transcript, forkPoints: ForkPoint[], pace: Pace): Promise<TextEdit[]> {
-  const spares = rules.unread(index, forkPoints);
-  if (spares.length === 0) return [];
-  using excerpts = await Excerpts.open(path, compressed, () => spansToRead(index, spares), pace);
+export async function optimizeEdits({ path, compressed, rules, index }: Transcript, forkPoints: ForkPoint[], pace: Pace): Promise<Edits> {
+  const spares = (): Iterable<Spare> => rules.unread(index, forkPoints);
+  using excerpts = await Excerpts.open(path, compressed, () => spansToRead(index, spares()), pace);
   const swapper = new Swapper(excerpts, index);
-  for (const spare of spares) {
+  for (const spare of spares()) {
     swapper.swap(spare);
     await pace.advance(lengthOf(spare) / 8);
   }

@@ -3,25 +3,24 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import type { Pace } from '../../jsonl/pace.ts';
 import { isCompressed, openSource } from '../../jsonl/source.ts';
-import { sum } from '../../model/collections.ts';
 import type { StoredFile } from '../../model/inventory.ts';
 import { changedMeanwhile, hardLinked } from '../../model/refusal.ts';
 import { allocated, inodeOf, OpenFile, restoreTimes, stampOf } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import { Journal } from '../journal.ts';
 import { Room } from '../room.ts';
-import { type Edit, EditedSource, growthOf } from './edits.ts';
+import { EditedSource, type Edits } from './edits.ts';
 import { clearUp, swap } from './swap.ts';
 import { writeCompressed, writePlain } from './write.ts';
 
 /** Holds an agent's locks around `swap`, and keeps right what depends on the file. */
-export type Guard = (journal: Journal, edits: Edit[], swap: () => Promise<void>) => Promise<void>;
+export type Guard = (journal: Journal, edits: Edits, swap: () => Promise<void>) => Promise<void>;
 
 export interface Rewrite {
   /** As it was when the edits were worked out. */
   file: StoredFile;
   contentLength: number;
-  edits: Edit[];
+  edits: Edits;
   /** Whether the result is compressed. By default, as the file is. */
   compressed?: boolean;
   /** Throws unless the new file is right. */
@@ -37,7 +36,7 @@ function unchanged(file: StoredFile): fs.Stats {
 }
 
 async function writeTemp(rewrite: Rewrite, temp: string, compressed: boolean, stats: fs.Stats, pace: Pace): Promise<fs.Stats> {
-  const length = rewrite.contentLength + sum(rewrite.edits, growthOf);
+  const length = rewrite.contentLength + rewrite.edits.growth;
   const room = new Room(path.dirname(temp));
   if (!compressed) room.require(length);
   using file = new OpenFile(temp, 'wx');

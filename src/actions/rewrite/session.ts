@@ -11,16 +11,17 @@ import { takeLatestIndex } from '../../scanner/analyze-file.ts';
 import { problemOf } from '../../scanner/indexer.ts';
 import { useCheck } from '../../scanner/use.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
-import { type ForkPoint, newIndex } from '../../transcript/index.ts';
+import type { ForkPoint } from '../../transcript/index.ts';
+import { Ledger } from '../../transcript/ledger.ts';
 import { type GuardOptions, rolloutGuard } from '../codex/transaction.ts';
 import type { Bench, Run } from '../job.ts';
-import type { Edit } from './edits.ts';
+import { Edits } from './edits.ts';
 import { removeMediaEdits, settled, trimEdits } from './lossy.ts';
 import { optimizeEdits } from './optimize.ts';
 import { type Guard, rewriteFile } from './rewriter.ts';
 import { Sources } from './sources.ts';
 import { readTranscript, type Transcript } from './transcript.ts';
-import { undoEdits } from './undo.ts';
+import { countUnresolved, undoEdits } from './undo.ts';
 import { check, proveSameContent, proveUndo, readRewritten } from './verify.ts';
 
 /** `settle` retires the references of a fork whose base has lost its media. */
@@ -70,16 +71,14 @@ export class SessionRewrite {
 
   private async change(change: Change, file: StoredFile, transcript: Transcript, trim?: TrimOptions): Promise<void> {
     const { pace } = this.run;
-    const rewrite = (edits: Edit[], approach: Approach = {}): Promise<void> => this.rewrite(file, transcript, edits, approach);
+    const rewrite = (edits: Edits, approach: Approach = {}): Promise<void> => this.rewrite(file, transcript, edits, approach);
     switch (change) {
       case 'optimize': {
         const forkPoints = await this.forkPoints(file.path);
         return rewrite(await optimizeEdits(transcript, forkPoints, pace), { forkPoints, prove: (rewritten) => proveUndo(transcript, rewritten, pace) });
       }
       case 'compress':
-        // zstd's window needs the memory, and nothing here needs the findings.
-        transcript.index = { ...newIndex(undefined, Infinity), length: transcript.index.length };
-        return rewrite([], { compressed: true });
+        return rewrite(Edits.of([]), { compressed: true });
       case 'trim':
         return rewrite(await trimEdits(transcript, trim!, pace), { loss: { action: 'trim', options: trim! } });
       case 'remove-media':
@@ -90,24 +89,24 @@ export class SessionRewrite {
       default: {
         using sources = new Sources(transcript.index);
         await this.findSources(transcript, sources);
-        if (change === 'settle') return await rewrite(transcript.index.references.filter(({ content }) => !sources.get(content)).map(settled));
-        const { edits, unresolved } = undoEdits(transcript.index, (name) => sources.get(name));
+        if (change === 'settle') return await rewrite(new Edits(() => transcript.index.references.values().filter(({ content }) => !sources.get(content)).map(settled)));
+        const [edits, unresolved] = [undoEdits(transcript.index, sources.get), countUnresolved(transcript.index, sources.get)];
         const lost = `${count(unresolved, 'reference')} in ${file.path} cannot be undone, because what they stand for is no longer in it or in the session that it was forked from.`;
-        if (unresolved > 0 && edits.length === 0 && !transcript.compressed) throw new Refusal('nothing', lost);
+        if (unresolved > 0 && edits.isEmpty && !transcript.compressed) throw new Refusal('nothing', lost);
         await rewrite(edits, { compressed: false });
         if (unresolved > 0) this.run.notes.add(lost);
       }
     }
   }
 
-  private async rewrite(file: StoredFile, transcript: Transcript, edits: Edit[], approach: Approach): Promise<void> {
+  private async rewrite(file: StoredFile, transcript: Transcript, edits: Edits, approach: Approach): Promise<void> {
     const { compressed = transcript.compressed, prove } = approach;
-    if (edits.length === 0 && compressed === transcript.compressed) return;
+    if (edits.isEmpty && compressed === transcript.compressed) return;
     const { pace, outcome, rewritten } = this.run;
     // The edits are made, and the check needs the memory.
-    Object.assign(transcript.index, { spares: [], cuts: [], mediaRemovals: [], state: transcript.rules.initialState() });
+    Object.assign(transcript.index, { spares: new Ledger(), listItems: [], state: transcript.rules.initialState() });
     const verify = async (temp: string): Promise<void> => {
-      if (edits.length === 0 && compressed) return proveSameContent(file.path, temp, pace);
+      if (edits.isEmpty && compressed) return proveSameContent(file.path, temp, pace);
       const result = await readRewritten(transcript, edits, temp, compressed, pace);
       await prove?.(result);
     };

@@ -1,5 +1,6 @@
-import { lengthOf } from '../../jsonl/outline.ts';
+import { lengthOf, type Span } from '../../jsonl/outline.ts';
 import type { Pace } from '../../jsonl/pace.ts';
+import { getOrAdd } from '../../model/collections.ts';
 import { type ContentName, namedLength } from '../../transcript/content-name.ts';
 import { sourcesWithLength } from '../../transcript/copy-table.ts';
 import type { TranscriptIndex } from '../../transcript/index.ts';
@@ -8,40 +9,51 @@ import type { Excerpt } from './edits.ts';
 import { Excerpts } from './excerpts.ts';
 import type { Transcript } from './transcript.ts';
 
+function* namesUsedIn({ references, recipes }: TranscriptIndex): Generator<ContentName> {
+  for (const reference of references) yield reference.content;
+  for (const recipe of recipes) for (const { step } of recipe.steps) yield* namesIn(step);
+}
+
 /** Finds the content that a transcript's references name. */
 export class Sources implements Disposable {
-  private readonly missing = new Set<ContentName>();
-  private readonly found = new Map<ContentName, Excerpt>();
-  private readonly opened: Excerpts[] = [];
+  private readonly index: TranscriptIndex;
+  /** For each file that was looked in, where each content starts. */
+  private readonly found: { from: Excerpts; starts: Map<ContentName, number> }[] = [];
 
   constructor(index: TranscriptIndex) {
-    for (const reference of index.references) this.missing.add(reference.content);
-    for (const recipe of index.recipes) for (const { step } of recipe.steps) for (const name of namesIn(step)) this.missing.add(name);
+    this.index = index;
   }
 
   get isComplete(): boolean {
-    return this.missing.size === 0;
+    return this.missing().next().done ?? false;
   }
 
-  get(name: ContentName): Excerpt | undefined {
-    return this.found.get(name);
-  }
+  readonly get = (name: ContentName): Excerpt | undefined => {
+    for (const { from, starts } of this.found) {
+      const start = starts.get(name);
+      if (start !== undefined) return { start, end: start + namedLength(name), from };
+    }
+    return undefined;
+  };
 
   /** Looks for what is still missing. Only copies of the right length are hashed. */
   async lookIn({ path, compressed, index }: Transcript, pace: Pace): Promise<void> {
-    const candidates = this.isComplete ? [] : sourcesWithLength(index.copies, new Set(Array.from(this.missing, namedLength)));
-    if (candidates.length === 0) return;
-    const from = await Excerpts.open(path, compressed, () => candidates, pace);
-    this.opened.push(from);
-    for (const span of candidates.sort((a, b) => a.start - b.start)) {
-      const name = from.name(span);
-      if (this.missing.delete(name)) this.found.set(name, { start: span.start, end: span.end, from });
-      if (this.isComplete) return;
+    const lengths = new Set(this.missing().map(namedLength));
+    const candidates = (): Generator<Span> => sourcesWithLength(index.copies, lengths);
+    if (lengths.size === 0 || candidates().next().done) return;
+    const [from, starts] = [await Excerpts.open(path, compressed, candidates, pace), new Map<ContentName, number>()];
+    this.found.push({ from, starts });
+    for (const span of candidates()) {
+      getOrAdd(starts, from.name(span), () => span.start);
       await pace.advance(lengthOf(span));
     }
   }
 
   [Symbol.dispose](): void {
-    for (const excerpts of this.opened) excerpts[Symbol.dispose]();
+    for (const { from } of this.found) from[Symbol.dispose]();
+  }
+
+  private missing(): IteratorObject<ContentName> {
+    return namesUsedIn(this.index).filter((name) => !this.get(name));
   }
 }

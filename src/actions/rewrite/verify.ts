@@ -1,8 +1,11 @@
+import { lengthOf, shifted } from '../../jsonl/outline.ts';
 import type { Pace } from '../../jsonl/pace.ts';
 import { openSource } from '../../jsonl/source.ts';
-import { sum } from '../../model/collections.ts';
-import { type Edit, EditedSource, growthOf, haveSameBytes } from './edits.ts';
+import { replace, type TranscriptIndex } from '../../transcript/index.ts';
+import { withMore } from '../../transcript/ledger.ts';
+import { type Edit, EditedSource, Edits, haveSameBytes } from './edits.ts';
 import { Sources } from './sources.ts';
+import { SpelledList } from './spelled-list.ts';
 import { readTranscript, type Transcript } from './transcript.ts';
 import { undoEdits } from './undo.ts';
 
@@ -11,24 +14,46 @@ export function check(holds: boolean, fault: string): void {
 }
 
 /** Reads the new file, which must have the same lines in the same state. */
-export async function readRewritten(original: Transcript, edits: Edit[], temp: string, compressed: boolean, pace: Pace): Promise<Transcript> {
+export async function readRewritten(original: Transcript, edits: Edits, temp: string, compressed: boolean, pace: Pace): Promise<Transcript> {
   const rewritten = await readTranscript(temp, original.rules, { pace, compressed });
   const [was, is] = [original.index, rewritten.index];
-  check(is.length === was.length + sum(edits, growthOf), 'its length is wrong');
+  check(is.length === was.length + edits.growth, 'its length is wrong');
   check(is.records === was.records && is.damagedLines === was.damagedLines && is.isTorn === was.isTorn && !is.problem, 'its lines differ');
   return rewritten;
+}
+
+/**
+ * Takes out of both sides each stretch that on both sides repeats the same earlier one: in the original because the pass
+ * compared them, and in the new file because they are spelled from the same items. If the rest is the same, so is the whole.
+ */
+function withoutEchoes({ echoes }: TranscriptIndex, expected: Edits, actual: Edits): [Edits, Edits] {
+  if (echoes.length === 0) return [expected, actual];
+  const edits = [...actual];
+  const { moved } = Edits.of(edits);
+  const lists = new Map(edits.flatMap((edit) => (edit.put instanceof SpelledList ? [[moved(edit.start), { edit, list: edit.put }]] : [])));
+  const shortened = new Map<Edit, Edit>();
+  const omissions = echoes.flatMap((echo) => {
+    if (expected.overlaps(echo) || expected.overlaps(shifted(echo, echo.source - echo.start))) return [];
+    const [later, earlier] = [echo.start, echo.source].map((offset) => lists.get(expected.moved(offset)));
+    const rest = earlier && later?.list.after(lengthOf(echo), earlier.list);
+    if (!rest) return [];
+    shortened.set(later!.edit, { ...later!.edit, put: rest });
+    return [replace(echo, '')];
+  });
+  return [new Edits(() => withMore(expected, omissions)), Edits.of(edits.map((edit) => shortened.get(edit) ?? edit))];
 }
 
 /** Proves that Undo makes of the new file, from that file alone, exactly what it makes of the original. */
 export async function proveUndo(original: Transcript, rewritten: Transcript, pace: Pace): Promise<void> {
   using originalSources = new Sources(original.index);
   using rewrittenSources = new Sources(rewritten.index);
-  const undone = async (transcript: Transcript, sources: Sources): Promise<EditedSource> => {
+  const undoing = async (transcript: Transcript, sources: Sources): Promise<Edits> => {
     await sources.lookIn(transcript, pace);
-    return new EditedSource(openSource(transcript.path, transcript.compressed), undoEdits(transcript.index, (name) => sources.get(name)).edits);
+    return undoEdits(transcript.index, sources.get);
   };
-  using expected = await undone(original, originalSources);
-  using actual = await undone(rewritten, rewrittenSources);
+  const [originalEdits, rewrittenEdits] = withoutEchoes(original.index, await undoing(original, originalSources), await undoing(rewritten, rewrittenSources));
+  using expected = new EditedSource(openSource(original.path, original.compressed), originalEdits);
+  using actual = new EditedSource(openSource(rewritten.path, rewritten.compressed), rewrittenEdits);
   check(await haveSameBytes(expected, actual, pace), 'Undo would not give the original back');
 }
 

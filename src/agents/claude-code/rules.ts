@@ -84,7 +84,8 @@ export const claudeRules: TranscriptRules<ClaudeState> = {
     return type;
   },
 
-  unread: (index) => index.spares.filter((spare) => spare.form === 'list' || sourceOf(index.copies, spare.copy)),
+  knownArrays: (index) => [...index.state.histories.values()].reverse(),
+  unread: (index) => index.spares.values().filter((spare) => spare.form === 'list' || sourceOf(index.copies, spare.copy)),
   afterRemovingMedia: (index) => thinkingAfterMedia(index.state),
   moreCuts: (index, options) => thinkingCuts(index.state, options),
 };

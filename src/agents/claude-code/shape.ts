@@ -16,7 +16,6 @@ const MESSAGE: Shape = { keys: { content: { take: 'text', items: BLOCK } } };
 const MEDIA_BLOCKS: Shape = { items: { keys: { source: SOURCE } } };
 const HISTORY_ITEM: Shape = {
   fingerprint: true,
-  repeats: true,
   keys: {
     message: { keys: { content: { items: { keys: { id: LABEL, source: SOURCE, content: MEDIA_BLOCKS } } } } },
     toolUseResult: { ...MEDIA_BLOCKS, keys: { file: { keys: { base64: MEDIA, type: LABEL } }, content: MEDIA_BLOCKS } },
@@ -42,7 +41,7 @@ export const CLAUDE_SHAPE: Shape = {
         type: LABEL,
         agentId: LABEL,
         message: { fingerprint: true, keys: { message: MESSAGE, toolUseResult: ANYTHING } },
-        normalizedMessages: { always: true, items: HISTORY_ITEM },
+        normalizedMessages: { always: true, repeats: true, items: HISTORY_ITEM },
         output: DEEP_TEXT,
         fullOutput: DEEP_TEXT,
         prompt: DEEP_TEXT,

@@ -1,6 +1,6 @@
 import { LABEL, lengthOf, LONG_TEXT, MEDIA, type Shape, type Value } from '../../jsonl/outline.ts';
 import { addCopy, type Copy, sourceOf } from '../../transcript/copy-table.ts';
-import { copyOf, noteText, nounFor, removedNote, replace, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
+import { copyOf, type InlineSpare, noteText, nounFor, removedNote, replace, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
 import { type Noun, parseReference, REFERENCE_START } from '../../transcript/inline-reference.ts';
 import { anchorsOf } from './anchors.ts';
 import { isWithin, type Mark, readFrom, RECENT_TURNS, startsTurn, withRecentTurns } from './cut-points.ts';
@@ -12,8 +12,6 @@ import { MODEL_PLACEHOLDER, noteGeneratedImage, notePartMedia, noteShown, PARTS,
 export interface RolloutState {
   head?: Head;
   marks: Mark[];
-  /** Where the spares and references start that no one reads, wherever they are. */
-  neverRead: Set<number>;
 }
 type Index = TranscriptIndex<RolloutState>;
 
@@ -41,21 +39,22 @@ interface Spot {
   record: Value;
   item: Value;
   place: Value;
+  neverRead?: boolean;
 }
 
-function addSpare({ record, item, place }: Spot, noun: Noun, copy: Copy, index: Index): void {
+function addSpare({ record, item, place, neverRead }: Spot, noun: Noun, copy: Copy, index: Index): void {
   const { start, end } = noun === 'text' ? copy : place;
   if (lengthOf(copy) < LONG_TEXT || end - start - lengthOf(copy) > LONGEST_WRAPPING) return;
-  index.spares.push({ form: 'inline', start, end, noun, copy, anchor: anchorsOf(record, item, place, noun !== 'text')[0] });
+  index.spares.push({ form: 'inline', start, end, noun, copy, anchor: anchorsOf(record, item, place, noun !== 'text')[0], neverRead });
 }
 
-function noteReference({ record, item, place }: Spot, text: Value, index: Index): boolean {
+function noteReference({ record, item, place, neverRead }: Spot, text: Value, index: Index): boolean {
   if (!text.source?.startsWith(REFERENCE_START)) return false;
   const referent = parseReference(text.source, anchorsOf(record, item, place, place !== text));
   if (!referent || (referent.noun !== 'text' && place === text)) return false;
   const { start, end } = referent.noun === 'text' ? text.content : place;
   const { noun, content, before, after } = referent;
-  index.references.push({ noun, content, before, after, start, end });
+  index.references.push({ noun, content, before, after, start, end, neverRead });
   if (referent.noun !== 'text') index.mediaRemovals.push(replace(place, MODEL_PLACEHOLDER(removedNote(referent.noun))));
   return true;
 }
@@ -89,7 +88,7 @@ function noteModelItem(record: Value, item: Value, isCompacted: boolean, index: 
 function noteEvent(record: Value, payload: Value, at: number, index: Index): string | undefined {
   const item = payload.get('item') ?? payload;
   const type = item.label('type');
-  const { marks, neverRead } = index.state;
+  const { marks } = index.state;
   if (startsTurn(type)) marks.push({ kind: 'turn', at });
   else if (type === 'user_message' || type === 'UserMessage') marks.push({ kind: 'message', at });
   else if (type === 'thread_rolled_back') marks.push({ kind: 'rollback', at, turns: payload.integer('num_turns') ?? Infinity });
@@ -97,9 +96,9 @@ function noteEvent(record: Value, payload: Value, at: number, index: Index): str
     // The UI shows a command's aggregated output. Some versions store it up to twice more.
     const isUnread = text.key === 'stdout' || (text.key === 'formatted_output' && item !== payload);
     if (!isUnread || !item.get('aggregated_output')) return;
-    const spot = { record, item, place: text };
+    const spot = { record, item, place: text, neverRead: true };
     if (isRepeat) addSpare(spot, 'text', shownCopyOf(text), index);
-    if (isRepeat || noteReference(spot, text, index)) neverRead.add(text.start + 1);
+    else noteReference(spot, text, index);
   });
   return type;
 }
@@ -116,7 +115,7 @@ function noteCompaction(record: Value, payload: Value, at: number, index: Index)
 
 export const codexRules: TranscriptRules<RolloutState> = {
   shape: SHAPE,
-  initialState: () => ({ marks: [], neverRead: new Set() }),
+  initialState: () => ({ marks: [] }),
 
   note(record, line, index) {
     const type = record.label('type') ?? 'unknown';
@@ -137,15 +136,15 @@ export const codexRules: TranscriptRules<RolloutState> = {
     return head.historyMode === 'legacy' || head.historyMode === 'paginated' ? undefined : `Its history mode (${head.historyMode}) is newer than we know.`;
   },
 
-  unread({ spares, state: { marks, neverRead }, length }, forkPoints) {
+  unread({ spares, state: { marks }, length }, forkPoints) {
     if (spares.length === 0) return spares;
     const read = [{ offset: length, turnsBack: RECENT_TURNS }, ...forkPoints].flatMap((point) => withRecentTurns(marks, point)).map((cut) => readFrom(marks, cut));
-    return spares.filter((spare) => neverRead.has(spare.start) || !isWithin(read, spare));
+    return spares.values().filter((spare) => (spare as InlineSpare).neverRead || !isWithin(read, spare));
   },
 
-  readsReferences({ references, state: { marks, neverRead }, length }, forkPoints) {
+  readsReferences({ references, state: { marks }, length }, forkPoints) {
     if (references.length === 0) return false;
     const read = [length, ...forkPoints.map(({ offset }) => offset)].map((cut) => readFrom(marks, cut));
-    return references.some((reference) => !neverRead.has(reference.start) && isWithin(read, reference));
+    return references.values().some((reference) => !reference.neverRead && isWithin(read, reference));
   },
 };

@@ -6,7 +6,7 @@ export interface PartList {
   parts: number[];
   /** The tool calls that it answers. */
   answers: string[];
-  /** Its number among the index's spares, if it is one. */
+  /** Where it starts, if it is a spare. */
   spare?: number;
 }
 

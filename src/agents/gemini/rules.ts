@@ -1,5 +1,5 @@
 import { LABEL, lengthOf, LONG_TEXT, type Shape, type Value } from '../../jsonl/outline.ts';
-import type { TranscriptIndex, TranscriptRules } from '../../transcript/index.ts';
+import { copyOf, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
 import { addListItems, listSpelling, noteRecipe, RECIPE_KEY, RECIPE_SHAPE, type RecipeSlot } from '../../transcript/recipe.ts';
 import { noteParts, PARTS } from './parts.ts';
 import { answeredResults, type PartList, type Replay, replayLine } from './replay.ts';
@@ -33,10 +33,11 @@ function noteList(array: Value, message: Value, slot: RecipeSlot | undefined, in
   // The CLI takes the title from the first copy of the first typed message, overwritten or not.
   const isTitle = !index.state.hasTitle && message.label('type') === 'user' && isTyped(parts.map((part) => part.label('text') ?? '').join(''));
   index.state.hasTitle ||= isTitle;
-  const spelling = slot && !isTitle && lengthOf(array) >= LONG_TEXT && listSpelling(array);
+  const spelling = slot && !isTitle && lengthOf(array) >= LONG_TEXT && listSpelling(array, parts.filter((part) => part.kind === 'object'));
   if (spelling) {
     const whenEmpty = array.key === 'result' ? 'null' : '[]';
-    list.spare = index.spares.push({ form: 'list', ...spelling, slot, last: addListItems(index, parts).at(-1)!, keep: [], whenEmpty }) - 1;
+    index.spares.push({ form: 'list', ...spelling, slot, last: addListItems(index, parts.map(copyOf)).at(-1)!, keep: [], whenEmpty });
+    list.spare = array.start;
   }
   return list;
 }
@@ -60,6 +61,6 @@ export const geminiRules: TranscriptRules<JournalState> = {
     const surviving = new Set([...state.messages.values()].flatMap((message) => message.content?.parts ?? []));
     const overwritten = state.overwritten.filter((list) => list.parts.every((part) => surviving.has(part)));
     const unread = new Set([...overwritten, ...(state.isPatching ? answeredResults(state) : [])].map((list) => list.spare));
-    return spares.filter((_, number) => unread.has(number));
+    return spares.values().filter(({ start }) => unread.has(start));
   },
 };

@@ -1,0 +1,71 @@
+import zlib from 'node:zlib';
+import type { Span } from '../jsonl/outline.ts';
+
+const BLOCK_ITEMS = 512;
+
+export const outerFirst = (a: Span, b: Span): number => a.start - b.start || b.end - a.end;
+
+/**
+ * Findings about a transcript, in the order of the file. A large file has millions,
+ * so all but the latest are packed, into a tenth of the memory. They must be plain JSON.
+ */
+export class Ledger<T extends Span> implements Iterable<T> {
+  length = 0;
+  private readonly blocks: Uint8Array[] = [];
+  private latest: T[] = [];
+
+  /** From items that are in order. */
+  static from<T extends Span>(items: Iterable<T>): Ledger<T> {
+    const ledger = new Ledger<T>();
+    for (const item of items) {
+      ledger.push(item);
+      ledger.settle();
+    }
+    return ledger;
+  }
+
+  /** Gives a ledger its methods back after it was stored. */
+  static revive(stored: object): void {
+    Object.setPrototypeOf(stored, Ledger.prototype);
+  }
+
+  push(...items: T[]): void {
+    this.length += items.length;
+    this.latest.push(...items);
+  }
+
+  /** The items that came since it had this length, which must have been after the last `settle`. */
+  since(length: number): T[] {
+    return this.latest.slice(this.latest.length - (this.length - length));
+  }
+
+  /** To be called when no later item will start before those that it has. */
+  settle(): void {
+    if (this.latest.length < BLOCK_ITEMS) return;
+    this.latest.sort(outerFirst);
+    for (let first = 0; first < this.latest.length; first += BLOCK_ITEMS) {
+      // A copy, since zlib's result is part of a larger buffer.
+      this.blocks.push(new Uint8Array(zlib.deflateRawSync(JSON.stringify(this.latest.slice(first, first + BLOCK_ITEMS)), { level: 1 })));
+    }
+    this.latest = [];
+  }
+
+  *values(): Generator<T, undefined> {
+    for (const block of this.blocks) yield* JSON.parse(zlib.inflateRawSync(block).toString()) as T[];
+    yield* this.latest.sort(outerFirst);
+  }
+
+  [Symbol.iterator](): Iterator<T> {
+    return this.values();
+  }
+}
+
+/** A long run of spans in order, with a few more put in their places. */
+export function* withMore<T extends Span>(many: Iterable<T>, more: T[]): Generator<T, undefined> {
+  const waiting = more.toSorted(outerFirst).reverse();
+  for (const span of many) {
+    while (waiting.length > 0 && outerFirst(waiting.at(-1)!, span) < 0) yield waiting.pop()!;
+    yield span;
+  }
+  yield* waiting.reverse();
+}
