@@ -1,10 +1,14 @@
 // The installed command runs on whatever Node the user has, so this file must parse and run on an old one.
-import { createRequire } from 'module';
+import modules from 'module';
+import path from 'path';
 
 const [major, minor] = process.versions.node.split('.').map(Number);
 
-if (major > 23 || (major === 23 && minor >= 8) || (major === 22 && minor >= 15)) createRequire(__filename)('./main.cjs');
-else {
+if (major > 23 || (major === 23 && minor >= 8) || (major === 22 && minor >= 15)) {
+  // Beside the code, where only those can change it who can change the code. If that is read-only, Node does without.
+  modules.enableCompileCache(path.join(__dirname, 'compiled'));
+  modules.createRequire(__filename)('./main.cjs');
+} else {
   console.error(`Agent Storage needs Node 22.15 or later, and this is Node ${process.versions.node}.`);
   process.exitCode = 1;
 }

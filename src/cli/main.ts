@@ -11,8 +11,8 @@ import { addSettingsCommands } from './settings-commands.ts';
 allowSqliteUris();
 // We keep little, so collecting early is cheap, and a growing heap would only cost memory.
 v8.setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
-// With few cores, more compilers only take turns from the work.
-v8.setFlagsFromString('--concurrent-turbofan-max-threads=1');
+// Most runs are short: more compilers only take turns from the work, and large functions are compiled too late.
+v8.setFlagsFromString('--concurrent-turbofan-max-threads=1 --max-inlined-bytecode-size=120');
 
 process.stdout.on('error', (error) => {
   if (errorCode(error) !== 'EPIPE') throw error; // `| head` has seen enough.

@@ -3,6 +3,7 @@ import { codexHomes } from '../actions/codex/home.ts';
 import { type Bench, Draft } from '../actions/job.ts';
 import { planRequest } from '../actions/plan.ts';
 import { recoverIfNeeded } from '../actions/recover.ts';
+import { loadFingerprints } from '../jsonl/fingerprint.ts';
 import type { Analysis } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import type { Inventory, Session } from '../model/inventory.ts';
@@ -26,6 +27,7 @@ export class Engine {
 
   constructor(host: Host) {
     this.host = host;
+    void loadFingerprints(); // On another thread, while we look for the stores.
     this.analyzer = new Analyzer(host);
   }
 

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { once } from '../model/collections.ts';
 import { errorCode } from '../model/refusal.ts';
 import { attempt, entriesOf, isInside, OpenFile } from './files.ts';
 import { otherProcessIds, outputOf } from './processes.ts';
@@ -12,7 +13,7 @@ export interface OpenFiles {
 }
 
 interface Listing {
-  paths: string[];
+  paths(): string[];
   inodes: Set<number>;
 }
 
@@ -21,24 +22,20 @@ const TRANSCRIPT = /\.(jsonl|jsonl\.zst|old\.tmp)( \(deleted\))?$/;
 const UV_FS_O_EXLOCK = 0x10000000;
 
 function listFromProc(): Listing {
-  const listing: Listing = { paths: [], inodes: new Set() };
-  for (const pid of otherProcessIds()) {
-    for (const link of [`/proc/${pid}/exe`, ...entriesOf(`/proc/${pid}/fd`)]) {
-      const target = attempt(() => fs.readlinkSync(link));
-      if (!target?.startsWith('/')) continue;
-      listing.paths.push(target);
-      // By inode, since a container has other paths, and a replaced file has none.
-      const inode = TRANSCRIPT.test(target) ? attempt(() => fs.statSync(link).ino) : undefined;
-      if (inode !== undefined) listing.inodes.add(inode);
-    }
-  }
-  return listing;
+  const pids = otherProcessIds();
+  const targetOf = (link: string): string => attempt(() => fs.readlinkSync(link)) ?? '';
+  const open = pids.flatMap((pid) => entriesOf(`/proc/${pid}/fd`)).map((link) => ({ link, target: targetOf(link) }));
+  return {
+    paths: once(() => [...open.map(({ target }) => target), ...pids.map((pid) => targetOf(`/proc/${pid}/exe`))].filter((target) => target.startsWith('/'))),
+    // By inode, since a container has other paths, and a replaced file has none.
+    inodes: new Set(open.flatMap(({ link, target }) => (TRANSCRIPT.test(target) ? (attempt(() => fs.statSync(link).ino) ?? []) : []))),
+  };
 }
 
 function listFromLsof(): Listing {
   const fields = outputOf('/usr/sbin/lsof', ['-w', '-n', '-P', '-F', 'in', '-d', '^cwd', '-a', '-p', `^${process.pid}`]).split('\n');
   const valuesOf = (letter: string): string[] => fields.filter((field) => field[0] === letter).map((field) => field.slice(1));
-  return { paths: valuesOf('n'), inodes: new Set(valuesOf('i').map(Number)) };
+  return { paths: once(() => valuesOf('n')), inodes: new Set(valuesOf('i').map(Number)) };
 }
 
 function isOpenOnWindows(file: string): boolean {
@@ -63,6 +60,6 @@ export function openFiles(): OpenFiles {
   if (!listing) return { has: () => true, hasInside: () => true };
   return {
     has: (file) => listing.inodes.size > 0 && listing.inodes.has(attempt(() => fs.statSync(file).ino) ?? -1),
-    hasInside: (target) => listing.paths.some((file) => isInside(target, file)),
+    hasInside: (target) => listing.paths().some((file) => isInside(target, file)),
   };
 }

@@ -2,6 +2,8 @@ import zlib from 'node:zlib';
 import type { Span } from '../jsonl/outline.ts';
 
 const BLOCK_ITEMS = 512;
+/** Fewer are not worth packing. */
+const FIRST_ITEMS = 4096;
 
 export const outerFirst = (a: Span, b: Span): number => a.start - b.start || b.end - a.end;
 
@@ -41,7 +43,7 @@ export class Ledger<T extends Span> implements Iterable<T> {
 
   /** To be called when no later item will start before those that it has. */
   settle(): void {
-    if (this.latest.length < BLOCK_ITEMS) return;
+    if (this.latest.length < BLOCK_ITEMS || this.length < FIRST_ITEMS) return;
     this.latest.sort(outerFirst);
     for (let first = 0; first < this.latest.length; first += BLOCK_ITEMS) {
       // A copy, since zlib's result is part of a larger buffer.

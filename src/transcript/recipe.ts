@@ -101,7 +101,8 @@ export function addListItems(index: TranscriptIndex, items: Copy[], after = -1):
 export function listSpelling(array: Value, objects: Span[], origin = 0): Pick<ListSpare, 'start' | 'end' | 'path' | 'gaps'> | undefined {
   if (objects.length === 0 || objects.length !== array.size) return undefined;
   const between = shifted({ start: objects[0].end, end: objects[1]?.start ?? objects[0].end }, origin);
-  if (!objects.every((item, i) => i === 0 || item.start - objects[i - 1].end === lengthOf(between))) return undefined;
+  // Echoed items were looked at in the array that they come from.
+  for (let i = array.echo?.count ?? 1; i < objects.length; i++) if (objects[i].start - objects[i - 1].end !== lengthOf(between)) return undefined;
   const gaps: ListSpare['gaps'] = [{ start: array.start, end: origin + objects[0].start }, between, { start: origin + objects.at(-1)!.end, end: array.end }];
   return { start: array.start, end: array.end, path: array.path, gaps: gaps.some((gap) => lengthOf(gap) > 1) ? gaps : undefined };
 }

@@ -8,7 +8,16 @@ import { noteContent } from './content.ts';
 /** All that is needed to note an item again without reading it. Its offsets count from the start of its history. */
 interface Item extends Copy {
   callIds: string[];
-  media?: { bytes: number; fingerprints: number[]; removals: TextEdit[] };
+  /** Of this item and all before it. */
+  textBytes: number;
+  /** The last picture or recording up to here. */
+  media: ItemMedia | undefined;
+}
+
+interface ItemMedia {
+  fingerprints: number[];
+  removals: TextEdit[];
+  previous: ItemMedia | undefined;
 }
 
 interface History extends KnownArray {
@@ -23,13 +32,20 @@ export type Histories = Map<string | undefined, History>;
 /** Claude Code runs ten subagents at a time. */
 const MOST_HISTORIES = 32;
 
-function noteItem(value: Value, history: Value, index: TranscriptIndex): Item {
-  const item: Item = { ...shifted(copyOf(value), -history.start), callIds: value.get('message')?.items('content').flatMap((block) => block.label('id') ?? []) ?? [] };
+function noteItem(value: Value, origin: number, previous: Item | undefined, index: TranscriptIndex): Item {
   const fingerprints: number[] = [];
   const earlierRemovals = index.mediaRemovals.length;
-  const bytes = noteContent(value, { onMedia: ({ payload }) => fingerprints.push(payload!.fingerprint) }, index);
-  if (bytes > 0) item.media = { bytes, fingerprints, removals: index.mediaRemovals.since(earlierRemovals).map((edit) => shifted(edit, -history.start)) };
-  return item;
+  const mediaBytes = noteContent(value, { onMedia: ({ payload }) => fingerprints.push(payload!.fingerprint) }, index);
+  const removals = index.mediaRemovals.since(earlierRemovals).map((edit) => shifted(edit, -origin));
+  if (value.kind === 'object') noteText(index, copyOf(value), true, mediaBytes);
+  return {
+    start: value.start - origin,
+    end: value.end - origin,
+    fingerprint: value.fingerprint,
+    callIds: value.get('message')?.items('content').flatMap((block) => block.label('id') ?? []) ?? [],
+    textBytes: (previous?.textBytes ?? 0) + lengthOf(value) - mediaBytes,
+    media: mediaBytes > 0 ? { fingerprints, removals, previous: previous?.media } : previous?.media,
+  };
 }
 
 /** Notes the items at the start of a history that the reader found to repeat an earlier one. */
@@ -37,10 +53,11 @@ function noteEchoedItems({ start, echo }: Value, index: TranscriptIndex): Item[]
   if (!echo) return [];
   index.echoes.push({ start, end: start + echo.length, source: echo.source.start });
   const items = (echo.source as History).items.slice(0, echo.count);
-  index.repeatedTextBytes += sum(items, (item) => lengthOf(item) - (item.media?.bytes ?? 0));
-  for (const { media } of items.filter((item) => item.media)) {
-    for (const fingerprint of media!.fingerprints) index.media.get(fingerprint)!.copies++;
-    for (const edit of media!.removals) index.mediaRemovals.push(shifted(edit, start));
+  const last = items.at(-1)!;
+  index.repeatedTextBytes += last.textBytes;
+  for (let media = last.media; media; media = media.previous) {
+    for (const fingerprint of media.fingerprints) index.media.get(fingerprint)!.copies++;
+    index.mediaRemovals.push(...media.removals.map((edit) => shifted(edit, start)));
   }
   return items;
 }
@@ -52,9 +69,9 @@ function answeredCalls(data: Value, items: Item[]): Item[] {
 }
 
 /** Makes a history its subagent's last one, and returns the number of its last item. */
-function remember(agent: string | undefined, { start }: Value, items: Item[], histories: Histories, index: TranscriptIndex): number {
+function remember(agent: string | undefined, { start, echo }: Value, items: Item[], histories: Histories, index: TranscriptIndex): number {
   const { items: earlier = [], numbers = [] } = histories.get(agent) ?? {};
-  let shared = 0;
+  let shared = echo?.source.items === earlier ? echo.count : 0;
   while (shared < earlier.length && earlier[shared].fingerprint === items[shared]?.fingerprint) shared++;
   numbers.length = shared;
   for (const number of addListItems(index, items.slice(shared).map((item) => shifted(item, start)), numbers.at(-1))) numbers.push(number);
@@ -68,11 +85,10 @@ function noteHistory(data: Value, history: Value, slot: RecipeSlot | undefined, 
   const items = noteEchoedItems(history, index);
   const onlyCopies: Item[] = [];
   for (const value of history.children) {
-    const item = noteItem(value, history, index);
+    const isOnlyCopy = !sourceOf(index.copies, copyOf(value));
+    const item = noteItem(value, history.start, items.at(-1), index);
     if (value.kind !== 'object') continue;
-    const copy = copyOf(value);
-    if (!sourceOf(index.copies, copy)) onlyCopies.push(item);
-    noteText(index, copy, true, item.media?.bytes);
+    if (isOnlyCopy) onlyCopies.push(item);
     items.push(item);
   }
   const placed = (some: Item[]): Copy[] => [...new Set(some)].sort((a, b) => a.start - b.start).map((item) => shifted(item, history.start));

@@ -7,8 +7,8 @@ import { removedNote, type TextEdit } from '../../transcript/index.ts';
  */
 export const PRINTED_STARTS = ['{"content":[', '{"type":"resource"'];
 
-const BASE64 = String.raw`[A-Za-z0-9+/=\\]{64,}?(?=\\*"|…|\\u2026)`;
-const CUT = String.raw`(?:…|\\u2026)\d+ (?:chars|tokens) truncated(?:…|\\u2026)`;
+const BASE64 = String.raw`[A-Za-z0-9+/=\\]{64,}?(?=\\*"|\u2026|\\u2026)`;
+const CUT = String.raw`(?:\u2026|\\u2026)\d+ (?:chars|tokens) truncated(?:\u2026|\\u2026)`;
 const MEDIA_TYPE = String.raw`\\+"mimeType\\+":\\+"(?:image|audio|video)`;
 const AFTER_MEDIA_KEY = String.raw`(?<=(?:"(?:image|audio)\\+",\\+"data|"(?:image|audio|video)\\*/[^"]+",\\+"blob)\\+":\\+")`;
 const RUN = new RegExp(`${AFTER_MEDIA_KEY}${BASE64}(?:${CUT}(?:${BASE64})?)?|(?<=${CUT})${BASE64}(?=\\\\+",${MEDIA_TYPE})`, 'g');
