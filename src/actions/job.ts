@@ -1,8 +1,9 @@
 import type { Pace } from '../jsonl/pace.ts';
-import type { Analysis, TrimOptions } from '../model/analysis.ts';
+import type { TrimOptions } from '../model/analysis.ts';
 import type { Inventory, Session } from '../model/inventory.ts';
 import type { Action, Done, Plan, PlanItem, Subject } from '../model/plan.ts';
 import { reasonOf, Refusal } from '../model/refusal.ts';
+import type { Analyses } from '../scanner/packed.ts';
 import type { Host } from '../system/host.ts';
 import type { CodexHomes } from './codex/home.ts';
 
@@ -11,7 +12,7 @@ export interface Bench {
   host: Host;
   inventory: Inventory;
   codexHomes: CodexHomes;
-  analyze(sessions: Session[], trim?: TrimOptions): Promise<Map<string, Analysis>>;
+  analyze(sessions: Session[], trim?: TrimOptions): Promise<Analyses>;
 }
 
 /** What a job has to hand while it runs. */

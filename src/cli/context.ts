@@ -58,15 +58,18 @@ export class Context {
     process.stdout.write(`${this.isJson ? toJson(json()) : text()}\n`);
   }
 
-  /** The same for a long list, whose JSON is never in memory all at once. */
-  async printList<T>(key: string, items: T[], json: (item: T) => unknown, rest: object, text: () => string): Promise<void> {
+  /** The same for a long list, which is never in memory all at once. `rest` is asked for after it. */
+  async printList(key: string, items: IteratorObject<object>, text: () => string, rest: () => object = () => ({})): Promise<void> {
     if (!this.isJson) return this.print(() => undefined, text);
-    const [start, end] = toJson({ [key]: [], ...rest }).split(/(?<=^[^[]*\[)/);
     const write = (piece: string): Promise<unknown> => new Promise((resolve) => process.stdout.write(piece, resolve));
-    await write(start);
-    for (let first = 0; first < items.length; first += ITEMS_PER_WRITE) {
-      await write((first > 0 ? ',' : '') + toJson(items.slice(first, first + ITEMS_PER_WRITE).map(json)).slice(1, -1));
-    }
-    await write(`${end}\n`);
+    await write(`{${toJson(key)}:[`);
+    let [batch, comma]: [object[], string] = [[], ''];
+    const flush = async (): Promise<void> => {
+      await write(comma + toJson(batch).slice(1, -1));
+      [batch, comma] = [[], ','];
+    };
+    for (const item of items) if (batch.push(item) === ITEMS_PER_WRITE) await flush();
+    if (batch.length > 0) await flush();
+    await write(`]${toJson({ [key]: [], ...rest() }).replace(/^[^\]]*\]/, '')}\n`);
   }
 }

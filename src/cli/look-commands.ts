@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readHistory } from '../engine/history.ts';
-import { mediaPools } from '../model/analysis.ts';
+import { PoolCounter } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import { bytesByOrigin, type Session } from '../model/inventory.ts';
 import { historyText } from '../text/history-text.ts';
@@ -27,7 +27,7 @@ function sessionJson(session: Session): object {
 async function list(names: string[], selection: Selection, command: Command): Promise<void> {
   const context = new Context(command);
   const sessions = select((await context.scan()).sessions, names, selection);
-  await context.printList('sessions', sessions, sessionJson, {}, () => listText(sessions));
+  await context.printList('sessions', sessions.values().map(sessionJson), () => listText(sessions));
 }
 
 function analysisJson({ session: { id, agent, path, bytes }, analysis }: Analysed): object {
@@ -40,9 +40,13 @@ async function analyze(names: string[], selection: Selection, command: Command):
   const context = new Context(command);
   const sessions = select((await context.scan()).sessions, names, selection);
   const analyses = await context.run((task) => context.engine.analyze(sessions, task));
-  const analysed = sessions.filter((session) => analyses.has(session.key)).map((session) => ({ session, analysis: analyses.get(session.key)! }));
-  const pools = mediaPools(analyses.values());
-  await context.printList('sessions', analysed, analysisJson, { pools }, () => analysisText(analysed, pools, names.length > 0));
+  const counter = new PoolCounter();
+  const analysed = sessions.values().filter(({ key }) => analyses.has(key)).map((session) => {
+    const analysis = analyses.get(session.key)!;
+    counter.add(analysis);
+    return { session, analysis };
+  });
+  await context.printList('sessions', analysed.map(analysisJson), () => analysisText([...analysed], counter.pools, names.length > 0), () => ({ pools: counter.pools }));
 }
 
 function history(_options: object, command: Command): void {

@@ -1,4 +1,3 @@
-import v8 from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { plain } from '../model/format.ts';
@@ -7,12 +6,10 @@ import { allowSqliteUris } from '../system/sqlite-uris.ts';
 import { addActionCommands } from './action-commands.ts';
 import { addLookCommands } from './look-commands.ts';
 import { addSettingsCommands } from './settings-commands.ts';
+import { tuneV8 } from './tune-v8.ts';
 
 allowSqliteUris();
-// We keep little, so collecting early is cheap, and a growing heap would only cost memory.
-v8.setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
-// Most runs are short: more compilers only take turns from the work, and large functions are compiled too late.
-v8.setFlagsFromString('--concurrent-turbofan-max-threads=1 --max-inlined-bytecode-size=120');
+tuneV8();
 
 process.stdout.on('error', (error) => {
   if (errorCode(error) !== 'EPIPE') throw error; // `| head` has seen enough.

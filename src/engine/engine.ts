@@ -4,13 +4,13 @@ import { type Bench, Draft } from '../actions/job.ts';
 import { planRequest } from '../actions/plan.ts';
 import { recoverIfNeeded } from '../actions/recover.ts';
 import { loadFingerprints } from '../jsonl/fingerprint.ts';
-import type { Analysis } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import type { Inventory, Session } from '../model/inventory.ts';
 import type { Action, ActionRequest, Confirmed, HistoryEntry, Plan, Report, Task } from '../model/plan.ts';
 import { reasonOf } from '../model/refusal.ts';
 import { type AnalyzeOptions, Analyzer } from '../scanner/analyzer.ts';
 import { type ScanOptions, scanStores } from '../scanner/inventory.ts';
+import type { Analyses } from '../scanner/packed.ts';
 import type { Host } from '../system/host.ts';
 import { recordRun, recordTotal } from './history.ts';
 
@@ -42,7 +42,7 @@ export class Engine {
     return this.inventory;
   }
 
-  analyze(sessions: Session[], options?: AnalyzeOptions): Promise<Map<string, Analysis>> {
+  analyze(sessions: Session[], options?: AnalyzeOptions): Promise<Analyses> {
     return this.analyzer.analyze(this.inventory, sessions, options);
   }
 

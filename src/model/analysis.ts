@@ -87,18 +87,22 @@ export interface Pools {
   unique: number;
 }
 
-export function mediaPools(analyses: Iterable<Analysis>): Pools {
-  const pools = { withinSessions: 0, acrossSessions: 0, unique: 0 };
-  const seen = new Set<number>();
-  for (const analysis of analyses) {
-    pools.withinSessions += analysis.duplicateMediaBytes;
+/** Adds up the pools of the analyses that it is shown. */
+export class PoolCounter {
+  readonly pools: Pools = { withinSessions: 0, acrossSessions: 0, unique: 0 };
+  private readonly seen = new Set<number>();
+
+  add(analysis: Analysis): this {
+    this.pools.withinSessions += analysis.duplicateMediaBytes;
     for (const { fingerprint, bytes } of analysis.media) {
-      pools[seen.has(fingerprint) ? 'acrossSessions' : 'unique'] += bytes;
-      seen.add(fingerprint);
+      this.pools[this.seen.has(fingerprint) ? 'acrossSessions' : 'unique'] += bytes;
+      this.seen.add(fingerprint);
     }
+    return this;
   }
-  return pools;
 }
+
+export const mediaPools = (analyses: Analysis[]): Pools => analyses.reduce((counter, analysis) => counter.add(analysis), new PoolCounter()).pools;
 
 const EXTENSIONS = /^(?:image|audio|video)\/(png|jpeg|gif|webp|bmp|avif|svg|wav|mpeg|ogg|mp4|webm)\b/;
 

@@ -3,7 +3,6 @@ import zlib from 'node:zlib';
 import { agentOf } from '../agents/all.ts';
 import type { Pace } from '../jsonl/pace.ts';
 import { FileSource, isCompressed } from '../jsonl/source.ts';
-import type { Analysis } from '../model/analysis.ts';
 import type { AgentId, StoredFile } from '../model/inventory.ts';
 import { reasonOf, Refusal } from '../model/refusal.ts';
 import { attempt, inodeOf } from '../system/files.ts';
@@ -12,6 +11,7 @@ import { ledgersOf, type TranscriptIndex } from '../transcript/index.ts';
 import { Ledger } from '../transcript/ledger.ts';
 import { readCached, writeCached } from './cache.ts';
 import { type Indexed, indexTranscript } from './indexer.ts';
+import { pack, type PackedAnalysis } from './packed.ts';
 import { summarize, type SummaryOptions, unreadable } from './summary.ts';
 
 export interface FileJob extends SummaryOptions {
@@ -20,7 +20,7 @@ export interface FileJob extends SummaryOptions {
 }
 
 export interface FileResult {
-  analysis: Analysis;
+  analysis: PackedAnalysis;
   /** False after an error that may pass. */
   isLasting: boolean;
 }
@@ -78,9 +78,9 @@ export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise
       const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: inodeOf(file.path), length: index.length, sample: sampleOf(file.path, resumeAt) };
       writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);
     }
-    return { analysis: summarize(file, rules, index, job), isLasting: true };
+    return { analysis: pack(summarize(file, rules, index, job)), isLasting: true };
   } catch (error) {
     await pace.pause(); // A cancel is not the file's fault.
-    return { analysis: unreadable(file, reasonOf(error)), isLasting: error instanceof Refusal };
+    return { analysis: pack(unreadable(file, reasonOf(error))), isLasting: error instanceof Refusal };
   }
 }

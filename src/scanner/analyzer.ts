@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { agentOf } from '../agents/all.ts';
 import { type Analysis, DEFAULT_TRIM, type TrimOptions } from '../model/analysis.ts';
 import { getOrAdd, sum } from '../model/collections.ts';
@@ -8,8 +8,8 @@ import type { Host } from '../system/host.ts';
 import type { ForkPoint } from '../transcript/index.ts';
 import type { FileJob } from './analyze-file.ts';
 import { FileCache } from './cache.ts';
+import { Analyses, type PackedAnalysis } from './packed.ts';
 import { analyzeFiles } from './pool.ts';
-import { combine } from './summary.ts';
 
 const NO_FORKS: ForkPoint[] = [];
 
@@ -21,7 +21,7 @@ export interface AnalyzeOptions extends Task {
 interface Job extends FileJob {
   session: Session;
   /** Where its result goes. */
-  parts: (Analysis | undefined)[];
+  parts: (PackedAnalysis | undefined)[];
   stamp: string;
 }
 
@@ -40,16 +40,15 @@ export class Analyzer {
   }
 
   /** By session key. A session that has no transcript gets none. */
-  async analyze(inventory: Inventory, sessions: Session[], options: AnalyzeOptions = {}): Promise<Map<string, Analysis>> {
+  async analyze(inventory: Inventory, sessions: Session[], options: AnalyzeOptions = {}): Promise<Analyses> {
     const { signal, onProgress, onAnalysis } = options;
     // The savings of all choices are worked out, so only the thresholds matter.
     const trim = { ...(options.trim ?? DEFAULT_TRIM), choices: DEFAULT_TRIM.choices };
-    const analyses = new Map<string, Analysis>();
+    const analyses = new Analyses();
     const finish = (session: Session, parts: Job['parts']): void => {
       if (parts.includes(undefined)) return;
-      const analysis = combine(parts as Analysis[]);
-      analyses.set(session.key, analysis);
-      onAnalysis?.(session, analysis);
+      analyses.set(session.key, parts as PackedAnalysis[]);
+      onAnalysis?.(session, analyses.get(session.key)!);
     };
     const byStore = Map.groupBy(sessions.filter((session) => session.transcripts.length > 0), (session) => session.store);
     const filesIn = (root: string): StoredFile[] => inventory.sessions.flatMap((session) => (session.store === root ? session.transcripts : []));
@@ -60,14 +59,13 @@ export class Analyzer {
         const cache = this.cache('analyses', root);
         const forkPointsByPath = await this.forkPointsIn(agent, root, filesIn(root));
         for (const session of inStore) {
-          const parts: Job['parts'] = [];
-          for (const file of session.transcripts) {
+          const parts: Job['parts'] = new Array(session.transcripts.length).fill(undefined);
+          for (const [i, file] of session.transcripts.entries()) {
             const forkPoints = forkPointsByPath.get(file.path) ?? NO_FORKS;
             const isUsual = forkPoints.length === 0 && trim.outputBytes === DEFAULT_TRIM.outputBytes && trim.thinkingBytes === DEFAULT_TRIM.thinkingBytes;
             const stamp = isUsual ? file.stamp : JSON.stringify([file.stamp, trim.outputBytes, trim.thinkingBytes, forkPoints]);
-            const known = cache.get<Analysis>(file.path, stamp)?.value;
-            parts.push(known);
-            if (!known) jobs.push({ agent, file, forkPoints, trim, session, parts, stamp });
+            parts[i] = cache.get(file.path, stamp);
+            if (!parts[i]) jobs.push({ agent, file, forkPoints, trim, session, parts, stamp });
           }
           finish(session, parts);
         }
@@ -84,7 +82,7 @@ export class Analyzer {
         },
       });
     } finally {
-      for (const root of byStore.keys()) for (const kind of ['analyses', 'heads'] as const) this.cache(kind, root).save(() => [{ path: root }, ...filesIn(root)]);
+      for (const root of byStore.keys()) this.cache('analyses', root).save(() => [{ path: root }, ...filesIn(root)]);
     }
     return analyses;
   }
@@ -93,10 +91,11 @@ export class Analyzer {
   private async forkPointsIn(agent: AgentId, root: string, files: StoredFile[]): Promise<Map<string, ForkPoint[]>> {
     const { forkPoints } = agentOf(agent);
     if (!forkPoints) return new Map();
-    const stamp = hash('sha1', files.map((file) => file.path + file.stamp).join());
+    const stamp = files.reduce((all, file) => all.update(file.path + file.stamp), createHash('sha1')).digest('hex');
     const bases = await this.cache('analyses', root).remember({ path: root, stamp }, async () => {
       const pointsIn = await forkPoints(files, this.cache('heads', root).remember);
-      return files.map(({ path }) => [path, pointsIn(path)] as const).filter(([, points]) => points.length > 0);
+      this.cache('heads', root).release(() => files);
+      return files.values().map(({ path }) => [path, pointsIn(path)] as const).filter(([, points]) => points.length > 0).toArray();
     });
     return new Map(bases);
   }

@@ -44,13 +44,9 @@ export function boundCache(host: Host): void {
   }
 }
 
-interface Entry {
-  file: string;
-  stamp: string;
-  value: unknown;
-}
+type Entry = [file: string, stamp: string, json: string];
 
-/** As JSON, which loads faster than V8's own format, and in lines, so that it is never one string. */
+/** In lines, so that it is never one string. */
 function* entryLines(entries: Entry[]): Generator<Buffer> {
   for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE) yield Buffer.from(`${JSON.stringify(entries.slice(first, first + ENTRIES_PER_LINE))}\n`);
 }
@@ -58,12 +54,12 @@ function* entryLines(entries: Entry[]): Generator<Buffer> {
 function readEntries(bytes: Buffer = Buffer.alloc(0)): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   for (let start = 0, end; (end = bytes.indexOf('\n', start)) >= 0; start = end + 1) {
-    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[]) entries.set(entry.file, entry);
+    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[]) entries.set(entry[0], entry);
   }
   return entries;
 }
 
-/** A result for each file of a store, kept until the file changes. It must be plain JSON. */
+/** A result for each file of a store, kept until the file changes. It is held as JSON, which takes less memory than objects. */
 export class FileCache {
   private readonly host: Host;
   private readonly name: string;
@@ -79,23 +75,29 @@ export class FileCache {
     return (this.loaded ??= readEntries(readCached(this.host, this.name)));
   }
 
-  get<T>(file: string, stamp: string): { value: T } | undefined {
+  get(file: string, stamp: string): string | undefined {
     const entry = this.entries.get(file);
-    return entry?.stamp === stamp ? (entry as { value: T }) : undefined;
+    return entry?.[1] === stamp ? entry[2] : undefined;
   }
 
-  set(file: string, stamp: string, value: unknown): void {
-    this.entries.set(file, { file, stamp, value });
+  set(file: string, stamp: string, json: string): void {
+    this.entries.set(file, [file, stamp, json]);
     this.isChanged = true;
   }
 
   readonly remember: Remember = async <T>({ path: file, stamp }: { path: string; stamp: string }, read: (path: string) => Promise<T>) => {
-    const known = this.get<T>(file, stamp);
-    if (known) return known.value;
+    const known = this.get(file, stamp);
+    if (known !== undefined) return (known === '' ? undefined : JSON.parse(known)) as T;
     const value = await read(file);
-    this.set(file, stamp, value);
+    this.set(file, stamp, JSON.stringify(value) ?? '');
     return value;
   };
+
+  /** Saves it and lets go of the memory. It is loaded again when it is next used. */
+  release(present: () => Iterable<{ path: string }>): void {
+    this.save(present);
+    this.loaded = undefined;
+  }
 
   /** Forgets the files that are no longer there. */
   save(present: () => Iterable<{ path: string }>): void {

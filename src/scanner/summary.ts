@@ -20,7 +20,7 @@ type MediaFigures = Pick<Analysis, 'contentBytes' | 'textBytes' | 'media' | 'med
 
 const repeatsOf = ({ bytes, copies }: Media): number => bytes * (copies - 1);
 
-function mediaFigures(media: Media[], contentBytes: number): MediaFigures {
+export function mediaFigures(media: Media[], contentBytes: number): MediaFigures {
   const mediaBytes = sum(media, ({ bytes, copies }) => bytes * copies);
   return {
     contentBytes,

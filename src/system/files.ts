@@ -17,8 +17,7 @@ export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): 
 });
 
 // The change time also catches a write whose author put the modification time back.
-export const stampOf = (stats: fs.Stats): string =>
-  `${stats.ino}:${stats.size}:${Math.floor(stats.mtimeMs)}:${Math.floor((stats.ctimeMs - stats.mtimeMs) * 1000)}`;
+export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: fs.Stats): string => [ino, size, Math.floor(mtimeMs), Math.floor((ctimeMs - mtimeMs) * 1000)].join(':');
 
 /** The result, or undefined if the file is not there. Any other error is thrown. */
 export function ifPresent<T>(use: () => T): T | undefined {

@@ -4,7 +4,7 @@ import { entriesOf } from '../../system/files.ts';
 import { tryLock } from '../../system/lock.ts';
 import type { Agent } from '../agent.ts';
 import { codexSites } from './homes.ts';
-import { Lineage } from './lineage.ts';
+import { findForkPoints } from './lineage.ts';
 import { codexRules } from './rules.ts';
 import { listCodexSessions } from './sessions.ts';
 
@@ -32,12 +32,7 @@ export const codex: Agent = {
   sites: codexSites,
   listSessions: listCodexSessions,
   rules: codexRules,
-
-  async forkPoints(files, remember) {
-    const lineage = new Lineage(remember);
-    await lineage.update(files);
-    return (file) => lineage.forkPoints(file);
-  },
+  forkPoints: findForkPoints,
 
   // A loaded thread keeps its rollout and its lock file open. Trying the lock here could turn Codex itself away.
   useCheck(root, activity) {

@@ -126,3 +126,16 @@ export class Lineage {
     return rollout;
   }
 }
+
+/** For each rollout, where others continue it. Only forks and their bases are held, which are few. */
+export async function findForkPoints(files: StoredFile[], remember: Remember): Promise<(file: string) => ForkPoint[]> {
+  const idOf = ({ path: file }: StoredFile): string => detachedId(rolloutName(file)?.rolloutId ?? '');
+  const related = new Set<string>();
+  for (const file of files) {
+    const base = (await remember(file, readHead).catch(() => undefined))?.base;
+    if (base) related.add(idOf(file)).add(detachedId(base.rolloutId));
+  }
+  const lineage = new Lineage(remember);
+  await lineage.update(files.filter((file) => related.has(idOf(file))));
+  return (file) => lineage.forkPoints(file);
+}

@@ -5,11 +5,13 @@ export interface RolloutName {
 }
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
-const WITH_IDS = new RegExp(`(${UUID})(?:_(${UUID}))?\\.jsonl(?:\\.zst)?$`, 'i');
-const WITHOUT_IDS = /([^\\/]+)\.jsonl(?:\.zst)?$/;
+// Both are matched backwards from the end, which is many times faster than trying each start.
+const WITH_IDS = new RegExp(`(?<=(?:(${UUID})_)?(${UUID})\\.jsonl(?:\\.zst)?)`, 'iy');
+const WITHOUT_IDS = /(?<=()([^\\/]+)\.jsonl(?:\.zst)?)/y;
 
 /** Undefined for a file that is no rollout. */
 export function rolloutName(path: string): RolloutName | undefined {
-  const match = WITH_IDS.exec(path.slice(-84)) ?? WITHOUT_IDS.exec(path);
-  return match ? { threadId: match[1], rolloutId: match[2] ?? match[1] } : undefined;
+  WITH_IDS.lastIndex = WITHOUT_IDS.lastIndex = path.length;
+  const match = WITH_IDS.exec(path) ?? WITHOUT_IDS.exec(path);
+  return match ? { threadId: match[1] || match[2], rolloutId: match[2] } : undefined;
 }

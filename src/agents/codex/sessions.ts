@@ -3,7 +3,7 @@ import path from 'node:path';
 import { LABEL, type Shape, type Value } from '../../jsonl/outline.ts';
 import { readLines } from '../../jsonl/read.ts';
 import { isCompressed } from '../../jsonl/source.ts';
-import { getOrAdd, once, sum } from '../../model/collections.ts';
+import { once, sum } from '../../model/collections.ts';
 import type { Origin, StoredFile } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt } from '../../system/files.ts';
@@ -78,7 +78,7 @@ function threadRows({ host, root, problems }: Listing): Map<string, ThreadRow> {
 /** The one that Codex continues comes last. */
 function inOrder(rollouts: StoredFile[], row: ThreadRow | undefined): StoredFile[] {
   if (rollouts.length === 1) return rollouts;
-  const currentId = row && rolloutName(row.rollout)?.rolloutId;
+  const currentId = row?.rollout ? rolloutName(row.rollout)?.rolloutId : row?.id;
   // Ids are UUIDv7, so they sort by time. A plain file wins over its compressed twin.
   const rank = ({ path }: StoredFile): string => {
     const { rolloutId } = rolloutName(path)!;
@@ -91,7 +91,8 @@ export async function listCodexSessions(listing: Listing): Promise<FoundSession[
   const threads = new Map<string, StoredFile[]>();
   for (const file of listing.files) {
     const name = rolloutName(file.path);
-    if (name) getOrAdd(threads, name.threadId, () => []).push(file);
+    // An array that is pushed to takes room for sixteen more.
+    if (name) threads.set(name.threadId, threads.get(name.threadId)?.concat(file) ?? [file]);
   }
   if (threads.size === 0) return [];
   const rows = threadRows(listing);

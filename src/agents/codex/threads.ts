@@ -7,8 +7,8 @@ import { databasesOf } from './homes.ts';
 
 export interface ThreadRow {
   id: string;
-  /** The end of `rollout_path`, which is enough to tell the thread's current rollout. */
-  rollout: string;
+  /** The end of `rollout_path`, which tells the thread's current rollout, unless that has the thread's own id. */
+  rollout: string | null;
   title: string | null;
   cwd: string | null;
   source: string | null;
@@ -30,7 +30,8 @@ function selectThreads(database: Database): ThreadRow[] {
   const parent = tables.includes('thread_spawn_edges') ? '(SELECT parent_thread_id FROM thread_spawn_edges WHERE child_thread_id = t.id)' : 'NULL';
   return database
     .prepare<[], ThreadRow>(
-      `SELECT t.id, substr(t.rollout_path, -84) AS rollout, coalesce(${text('name')}, ${text('title')}, ${text('preview')}) AS title,
+      `SELECT t.id, iif(instr(t.rollout_path, '-' || t.id || '.jsonl'), NULL, substr(t.rollout_path, -84)) AS rollout,
+              coalesce(${text('name')}, ${text('title')}, ${text('preview')}) AS title,
               ${column('cwd')} AS cwd, ${column('source')} AS source, ${column('originator')} AS originator,
               coalesce(${column('updated_at_ms')}, ${column('updated_at')} * 1000) AS updated, ${parent} AS parentId,
               ${column('is_pinned')} OR ${column('thread_section_id')} IN (SELECT '${PINNED_SECTION}'${pinnedSections}) AS pinned
