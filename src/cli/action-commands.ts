@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import readline from 'node:readline/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
@@ -10,7 +9,7 @@ import { count } from '../model/format.ts';
 import { type AgentId, type Category, CLEAN_CATEGORIES } from '../model/inventory.ts';
 import { type ActionRequest, SESSION_ACTIONS, type SessionAction } from '../model/plan.ts';
 import { UsageError } from '../model/refusal.ts';
-import { attempt } from '../system/files.ts';
+import { realPathOf } from '../system/files.ts';
 import { changeSettings, Days, readSettings } from '../system/settings.ts';
 import { offersText, planText, reportText } from '../text/action-text.ts';
 import { Context } from './context.ts';
@@ -104,7 +103,7 @@ function addSessionAction(program: Command, action: SessionAction): void {
   });
 }
 
-const realPath = (name: string): string => attempt(() => fs.realpathSync.native(name)) ?? path.resolve(name);
+const realPath = (name: string): string => realPathOf(name) ?? path.resolve(name);
 
 async function clean(names: string[], options: Confirmation & { agent?: AgentId }, command: Command): Promise<void> {
   const context = new Context(command);

@@ -5,7 +5,7 @@ import ms from 'ms';
 import { count } from '../model/format.ts';
 import { AGENT_NAMES, type AgentId, type Session } from '../model/inventory.ts';
 import { UsageError } from '../model/refusal.ts';
-import { attempt } from '../system/files.ts';
+import { attempt, realPathOf } from '../system/files.ts';
 
 export interface Selection {
   all?: boolean;
@@ -40,9 +40,8 @@ export const withSelection = (command: Command): Command =>
 export const isBulk = ({ all, agent, minSize, olderThan }: Selection): boolean => [all, agent, minSize, olderThan].some((option) => option !== undefined);
 
 function named(sessions: Session[], name: string): Session {
-  const realPath = (file: string): string | undefined => attempt(() => fs.realpathSync.native(file));
-  const file = attempt(() => fs.statSync(name).isFile()) ? realPath(name) : undefined;
-  const isFile = (session: Session): boolean => session.transcripts.some(({ path }) => path === file || (path.endsWith(file!.slice(-40)) && realPath(path) === file));
+  const file = attempt(() => fs.statSync(name).isFile()) ? realPathOf(name) : undefined;
+  const isFile = (session: Session): boolean => session.transcripts.some(({ path }) => path === file || (path.endsWith(file!.slice(-40)) && realPathOf(path) === file));
   const exact = sessions.filter((session) => (file ? isFile(session) : session.id === name));
   const matches = exact.length > 0 || name === '' ? exact : sessions.filter((session) => session.id.startsWith(name));
   if (matches.length === 1) return matches[0];

@@ -42,13 +42,14 @@ export class Echoes {
     const earlier = (this.earlier ??= Buffer.allocUnsafeSlow(MOST_HELD + CHUNK));
     const length = items[items.length - 1].end;
     const held = this.held.start === source ? Math.min(this.held.length, length) : 0;
-    for (let done = 0, size = 0; done < length; done += size) {
-      size = Math.min(done === 0 && held === 0 ? FIRST_CHUNK : CHUNK, (done < held ? held : length) - done);
+    for (let done = 0; done < length; ) {
+      const size = Math.min(done === 0 && held === 0 ? FIRST_CHUNK : CHUNK, (done < held ? held : length) - done);
       const at = Math.min(done, MOST_HELD);
       const known = done < held ? size : this.readAt(earlier.subarray(at, at + size), source + done);
       const count = Math.min(known, this.readAt(later.subarray(0, size), start + done));
       const isSameTo = (end: number): boolean => end <= 0 || (end <= count && later.compare(earlier, at, at + end, 0, end) === 0);
       if (!isSameTo(size)) return countWhile(items, ({ end }) => isSameTo(end - done));
+      done += size;
     }
     return items.length;
   }

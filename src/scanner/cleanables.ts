@@ -1,8 +1,7 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { largestFirst, sum } from '../model/collections.ts';
 import type { Category, Cleanable, Store } from '../model/inventory.ts';
-import { attempt, isInside } from '../system/files.ts';
+import { isInside, realPathOf } from '../system/files.ts';
 import { byVersion } from '../system/versions.ts';
 import type { Tally } from './walk.ts';
 
@@ -12,7 +11,7 @@ function currentVersions(root: string, tallies: Tally[]): Set<Tally> {
   const numbered = versions.filter((tally) => /^v?\d+\.\d/.test(path.basename(tally.path)));
   const newest = [...Map.groupBy(numbered, (tally) => path.dirname(tally.path)).values()].map((all) => all.sort((a, b) => byVersion(a.path, b.path)).at(-1)!);
   const isLaunched = (tally: Tally): boolean =>
-    tally.place.clean!.launchers!.some((link) => isInside(tally.path, attempt(() => fs.realpathSync(path.resolve(root, link))) ?? ''));
+    tally.place.clean!.launchers!.some((link) => isInside(tally.path, realPathOf(path.resolve(root, link)) ?? ''));
   return new Set([...newest, ...versions.filter((tally) => !numbered.includes(tally) || isLaunched(tally))]);
 }
 

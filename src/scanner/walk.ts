@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Place, Site } from '../agents/agent.ts';
 import type { Problem, StoredFile } from '../model/inventory.ts';
 import { reasonOf } from '../model/refusal.ts';
-import { allocated, attempt, isInside, isMissing, storedFile } from '../system/files.ts';
+import { allocated, attempt, isInside, isMissing, realPathOf, storedFile } from '../system/files.ts';
 import { matchName, type Pending, startMatching } from './place-matcher.ts';
 
 /** What one match of a place holds. */
@@ -94,7 +94,7 @@ export class Walker {
 
   /** People move their sessions to another disk and leave a link. What lies in a store is counted there. */
   private behindLink(link: string): fs.Stats | undefined {
-    const target = attempt(() => fs.realpathSync(link));
+    const target = realPathOf(link);
     if (!target || [...this.roots].some((root) => isInside(root, target) || isInside(target, root))) return undefined;
     return attempt(() => fs.statSync(target));
   }

@@ -2,6 +2,9 @@ import { MINUTE, once } from '../model/collections.ts';
 import { type OpenFiles, openFiles } from './open-files.ts';
 import { listProcesses, type RunningProcess } from './processes.ts';
 
+/** Its path may have spaces, as in "Program Files". */
+export const isNode = (command: string): boolean => /^"?((\/|\w:[\\/]).*[\\/]|\S*[\\/])?node[\w.]*"?\s/i.test(command);
+
 /** One look at what is running. Each part is taken when it is first asked for. */
 export class Activity {
   readonly openFiles: () => OpenFiles = once(openFiles);
@@ -14,8 +17,11 @@ export class Activity {
 
   /** Whether a program of one of these names runs, by itself or as a script of Node. */
   runsProgram(...names: string[]): boolean {
-    const program = new RegExp(String.raw`^(\S*node\S*\s+)?("[^"]*[\\/]|\S*[\\/])?(${names.join('|')})(\.exe)?("|\s|$)`, 'i');
-    return this.runs(({ command }) => program.test(command));
+    const name = `(${names.join('|')})`;
+    const itself = new RegExp(String.raw`^("[^"]*[\\/]|\S*[\\/])?${name}(\.exe)?("|\s|$)`, 'i');
+    // On Windows, npm's launcher names the script inside the package.
+    const script = new RegExp(String.raw`[\s\\/]${name}(\.[cm]?js)?("|\s|$)|node_modules[\\/](@[^\\/]+[\\/])?${name}[\\/-]`, 'i');
+    return this.runs(({ command }) => itself.test(command) || (isNode(command) && script.test(command)));
   }
 }
 

@@ -49,6 +49,12 @@ export const readText = (file: string): string => new TextDecoder().decode(fs.re
 
 export const readJson = (file: string): unknown => JSON.parse(readText(file));
 
+/** With no links, and in the case that it has on the disk. Undefined if it is not there. */
+export const realPathOf = (file: string): string | undefined => attempt(() => fs.realpathSync.native(file));
+
+/** For finding a path in what another program says: macOS and Windows take several spellings for one name. */
+export const folded = (text: string): string => (process.platform === 'linux' ? text : text.normalize().toLowerCase().replaceAll('/', path.sep));
+
 export const isInside = (folder: string, file: string): boolean => file === folder || file.startsWith(folder + path.sep);
 
 export function freeBytes(folder: string): number {

@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import { once } from '../model/collections.ts';
 import { errorCode } from '../model/refusal.ts';
-import { attempt, entriesOf, isInside, OpenFile } from './files.ts';
+import { attempt, entriesOf, folded, isInside, OpenFile } from './files.ts';
 import { otherProcessIds, outputOf } from './processes.ts';
 
 /** What other processes have open at one moment. Where the system will not say, everything is. */
 export interface OpenFiles {
   /** Whether this transcript is open, under any name. */
-  has(file: string): boolean;
+  has: (file: string) => boolean;
   /** Whether this file, or any in this folder, is open or running. */
   hasInside(target: string): boolean;
 }
@@ -32,10 +32,15 @@ function listFromProc(): Listing {
   };
 }
 
+/** In the C locale, lsof writes a backslash twice, and each byte beyond ASCII as `\xNN`. */
+const unescapeName = (name: string): string =>
+  Buffer.from(name.replace(/\\(?:x([0-9a-f]{2})|\\)/g, (_, hex?: string) => (hex ? String.fromCharCode(parseInt(hex, 16)) : '\\')), 'latin1').toString();
+
 function listFromLsof(): Listing {
-  const fields = outputOf('/usr/sbin/lsof', ['-w', '-n', '-P', '-F', 'in', '-d', '^cwd', '-a', '-p', `^${process.pid}`]).split('\n');
+  const output = outputOf('/usr/sbin/lsof', ['-w', '-n', '-P', '-F', 'in', '-d', '^cwd', '-a', '-p', `^${process.pid}`], 'C');
+  const fields = output.split('\n');
   const valuesOf = (letter: string): string[] => fields.filter((field) => field[0] === letter).map((field) => field.slice(1));
-  return { paths: once(() => valuesOf('n')), inodes: new Set(valuesOf('i').map(Number)) };
+  return { paths: once(() => valuesOf('n').map(unescapeName)), inodes: new Set(valuesOf('i').map(Number)) };
 }
 
 function isOpenOnWindows(file: string): boolean {
@@ -58,8 +63,12 @@ export function openFiles(): OpenFiles {
   if (process.platform === 'win32') return windowsOpenFiles;
   const listing = attempt(process.platform === 'linux' ? listFromProc : listFromLsof);
   if (!listing) return { has: () => true, hasInside: () => true };
+  const paths = once(() => listing.paths().map(folded));
   return {
     has: (file) => listing.inodes.size > 0 && listing.inodes.has(attempt(() => fs.statSync(file).ino) ?? -1),
-    hasInside: (target) => listing.paths().some((file) => isInside(target, file)),
+    hasInside(target) {
+      const folder = folded(target);
+      return paths().some((file) => isInside(folder, file));
+    },
   };
 }

@@ -13,10 +13,13 @@ export interface RunningProcess {
 export const otherProcessIds = (): string[] =>
   fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name) && Number(name) !== process.pid);
 
-export const outputOf = (program: string, args: string[]): string =>
-  execFileSync(program, args, { encoding: 'utf8', maxBuffer: 256 << 20, timeout: 60_000, windowsHide: true, stdio: ['ignore', 'pipe', 'ignore'] });
+/** The locale decides how names beyond ASCII are written, and an app or a cron job has none. */
+export const outputOf = (program: string, args: string[], locale = 'en_US.UTF-8'): string =>
+  execFileSync(program, args, { encoding: 'utf8', env: { ...process.env, LC_ALL: locale }, maxBuffer: 256 << 20, timeout: 60_000, windowsHide: true, stdio: ['ignore', 'pipe', 'ignore'] });
 
-const WINDOWS_LIST = 'Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $($_.CommandLine)" }';
+// A pipe gets the OEM code page by default. An elevated process tells only its name.
+const WINDOWS_LIST = `[Console]::OutputEncoding = [Text.UTF8Encoding]::new()
+Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $(if ($_.CommandLine) { $_.CommandLine } else { $_.Name })" }`;
 
 /** Undefined when the system will not say. */
 export const listProcesses = (): RunningProcess[] | undefined =>
@@ -31,8 +34,10 @@ export const listProcesses = (): RunningProcess[] | undefined =>
     const listing =
       process.platform === 'win32'
         ? outputOf('powershell.exe', ['-NoProfile', '-NonInteractive', '-EncodedCommand', Buffer.from(WINDOWS_LIST, 'utf16le').toString('base64')])
-        : outputOf('/bin/ps', ['-axww', '-o', 'pid=,args=']);
-    return [...listing.matchAll(/^ *(\d+) +(.*)$/gm)].map(([, pid, command]) => ({ pid: Number(pid), command }));
+        : outputOf('/bin/ps', ['-axww', '-o', 'pid=', '-o', 'args=']);
+    const all = [...listing.matchAll(/^ *(\d+) +(.*)$/gm)].map(([, pid, command]) => ({ pid: Number(pid), command }));
+    // A list without us is not the whole list.
+    return all.some(({ pid }) => pid === process.pid) ? all.filter(({ pid }) => pid !== process.pid) : undefined;
   });
 
 export function isAlive(pid: number): boolean {

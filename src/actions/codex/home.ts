@@ -1,10 +1,9 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Remember } from '../../agents/agent.ts';
 import { Lineage, listRollouts, reread } from '../../agents/codex/lineage.ts';
 import { getOrAdd, once } from '../../model/collections.ts';
 import type { Store } from '../../model/inventory.ts';
-import { attempt } from '../../system/files.ts';
+import { realPathOf } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
 import { WriterLocks } from './writer-locks.ts';
@@ -45,7 +44,7 @@ export type CodexHomes = (root: string) => CodexHome;
 
 export function codexHomes(host: Host, stores: Store[], rememberIn: (root: string) => Remember): CodexHomes {
   const homes = new Map<string, CodexHome>();
-  const sessionsOf = (root: string): string => attempt(() => fs.realpathSync(path.join(root, 'sessions'))) ?? root;
+  const sessionsOf = (root: string): string => realPathOf(path.join(root, 'sessions')) ?? root;
   const sharing = once(() => Map.groupBy(stores.filter((store) => store.agent === 'codex').map((store) => store.root), sessionsOf));
   return (root) => getOrAdd(homes, root, () => new CodexHome(host, root, sharing().get(sessionsOf(root)) ?? [root], rememberIn(root)));
 }

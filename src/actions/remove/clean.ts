@@ -6,7 +6,7 @@ import type { CleanRequest, Subject } from '../../model/plan.ts';
 import { changedMeanwhile, Refusal } from '../../model/refusal.ts';
 import { isRunning } from '../../scanner/use.ts';
 import { Activity } from '../../system/activity.ts';
-import { entriesOf } from '../../system/files.ts';
+import { entriesOf, folded } from '../../system/files.ts';
 import { isAlive } from '../../system/processes.ts';
 import type { Bench, Draft } from '../job.ts';
 import { checkRemovable, remove } from './remover.ts';
@@ -33,7 +33,7 @@ class Obstacles {
     if (item.when === 'closed' && !this.running.has(store)) this.running.set(store, isRunning(store, this.stores, this.activity));
     if (item.when === 'closed' && this.running.get(store)) return 'running';
     if (item.paths.some((target) => this.activity.openFiles().hasInside(target) || hasLiveMarker(target))) return 'running';
-    if (item.when === 'unused' && this.activity.runs(({ command }) => command.includes(item.paths[0]))) return 'running';
+    if (item.when === 'unused' && this.activity.runs(({ command }) => folded(command).includes(folded(item.paths[0])))) return 'running';
     if (item.when === 'stale' && Date.now() - item.modified < DAY) return 'recent';
     return item.unlessRunning && this.activity.runsProgram(item.unlessRunning) ? 'recent' : undefined;
   }

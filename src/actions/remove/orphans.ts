@@ -6,7 +6,7 @@ import { desktopPins, readThreads, stateDatabase } from '../../agents/codex/thre
 import { getOrAdd, HOUR } from '../../model/collections.ts';
 import type { Inventory, Session, Store } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
-import { attempt, entriesOf, isInside, readJson } from '../../system/files.ts';
+import { entriesOf, isInside, readJson, realPathOf } from '../../system/files.ts';
 import { bothFolders, type Host } from '../../system/host.ts';
 import { describeIssue, expandHome, type Settings } from '../../system/settings.ts';
 import { isGoneFromItsVolume } from '../../system/volumes.ts';
@@ -51,7 +51,7 @@ function pinnedIds(host: Host, root: string): string[] {
   return [...rows.filter((row) => row.pinned).map((row) => row.id), ...desktopPins(root)];
 }
 
-const realPath = (folder: string): string => attempt(() => fs.realpathSync.native(folder)) ?? folder;
+const realPath = (folder: string): string => realPathOf(folder) ?? folder;
 
 /** Whether removing the folder whole could take anything but a generated home that is not in use. */
 function isSafeToRemoveWhole(store: Store, { stores }: Inventory, ownHomes: string[]): boolean {

@@ -29,6 +29,8 @@ export type Change = RewriteAction | 'settle';
 
 interface Approach extends GuardOptions {
   compressed?: boolean;
+  /** Where the edits read their content. */
+  sources?: Sources;
   prove?: (rewritten: Transcript) => unknown;
 }
 
@@ -89,23 +91,24 @@ export class SessionRewrite {
       default: {
         using sources = new Sources(transcript.index);
         await this.findSources(transcript, sources);
-        if (change === 'settle') return await rewrite(new Edits(() => transcript.index.references.values().filter(({ content }) => !sources.get(content)).map(settled)));
+        if (change === 'settle') return await rewrite(new Edits(() => transcript.index.references.values().filter(({ content }) => !sources.get(content)).map(settled)), { sources });
         const [edits, unresolved] = [undoEdits(transcript.index, sources.get), countUnresolved(transcript.index, sources.get)];
         const lost = `${count(unresolved, 'reference')} in ${file.path} cannot be undone, because what they stand for is no longer in it or in the session that it was forked from.`;
         if (unresolved > 0 && edits.isEmpty && !transcript.compressed) throw new Refusal('nothing', lost);
-        await rewrite(edits, { compressed: false });
+        await rewrite(edits, { compressed: false, sources });
         if (unresolved > 0) this.run.notes.add(lost);
       }
     }
   }
 
   private async rewrite(file: StoredFile, transcript: Transcript, edits: Edits, approach: Approach): Promise<void> {
-    const { compressed = transcript.compressed, prove } = approach;
+    const { compressed = transcript.compressed, sources, prove } = approach;
     if (edits.isEmpty && compressed === transcript.compressed) return;
     const { pace, outcome, rewritten } = this.run;
     // The edits are made, and the check needs the memory.
     Object.assign(transcript.index, { spares: new Ledger(), listItems: [], state: transcript.rules.initialState() });
     const verify = async (temp: string): Promise<void> => {
+      sources?.[Symbol.dispose](); // Windows replaces no file that is open, even if it is we who have it open.
       if (edits.isEmpty && compressed) return proveSameContent(file.path, temp, pace);
       const result = await readRewritten(transcript, edits, temp, compressed, pace);
       await prove?.(result);

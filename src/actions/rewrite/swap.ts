@@ -86,11 +86,17 @@ function replaceKeepingOld({ path: original, temp, kept, oldLength }: JournalEnt
 export async function swap(entry: JournalEntry): Promise<void> {
   const { path: original, target, temp, kept } = entry;
   const folder = path.dirname(original);
-  if (target === original) replaceKeepingOld(entry);
-  else {
-    fs.renameSync(temp, target);
-    syncFolder(folder);
-    fs.renameSync(original, kept);
+  try {
+    if (target === original) replaceKeepingOld(entry);
+    else {
+      fs.renameSync(temp, target);
+      syncFolder(folder);
+      fs.renameSync(original, kept);
+    }
+  } catch (error) {
+    // Windows refuses while an agent, a virus scanner or an indexer has either file open.
+    const isOpen = process.platform === 'win32' && [original, temp].some(openFiles().has);
+    throw isOpen ? new Refusal('in-use', 'Another program has it open. Try again in a moment.') : error;
   }
   syncFolder(folder);
   if (!(await clearUp(entry))) throw new Refusal('in-use', 'The agent opened it just as we replaced it, so we put the original back.');

@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import { isRecent } from '../../system/activity.ts';
-import { attempt } from '../../system/files.ts';
+import { isNode, isRecent } from '../../system/activity.ts';
+import { realPathOf } from '../../system/files.ts';
 import { folderOf } from '../../system/host.ts';
 import type { RunningProcess } from '../../system/processes.ts';
 import { expandHome } from '../../system/settings.ts';
@@ -22,7 +21,7 @@ const PLACES: Place[] = [
   temp('tmp/*/checkpoints', 'Tool-call checkpoints'),
 ];
 
-const isGemini = ({ command }: RunningProcess): boolean => /^\S*node\S*\s.*([\\/]gemini(\.js)?("|\s|$)|@google[\\/]gemini-cli)/.test(command);
+const isGemini = ({ command }: RunningProcess): boolean => isNode(command) && /[\\/]gemini(\.js)?("|\s|$)|@google[\\/]gemini-cli/.test(command);
 
 export const gemini: Agent = {
   id: 'gemini',
@@ -41,7 +40,7 @@ export const gemini: Agent = {
   useCheck: (_root, activity) => (session) => {
     if (session.transcripts.some((file) => isRecent(file.modified))) return RECENTLY_WRITTEN;
     const isHere = ({ folder }: RunningProcess): boolean =>
-      folder === undefined || session.project === null || folder === attempt(() => fs.realpathSync(session.project!));
+      folder === undefined || session.project === null || folder === realPathOf(session.project);
     return activity.runs((process) => isGemini(process) && isHere(process)) ? 'Gemini CLI is running and may have it open. Quit it, then try again.' : undefined;
   },
 
