@@ -1,12 +1,15 @@
 import { Pace } from '../jsonl/pace.ts';
 import { once, sum } from '../model/collections.ts';
-import { ACTION_NAMES, type Report, type Task } from '../model/plan.ts';
+import { type Action, ACTION_NAMES, type Report, type Task } from '../model/plan.ts';
+import { errorCode } from '../model/refusal.ts';
 import { scanStores } from '../scanner/inventory.ts';
 import { attempt, freeBytes } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
 import { Draft, type Job, type Run } from './job.ts';
 import { recover } from './recover.ts';
 import { takeTurn } from './turn.ts';
+
+const REMOVALS: Action[] = ['delete', 'clean', 'reclaim'];
 
 /** Runs confirmed jobs. One that fails or is refused never stops the others. */
 export async function applyDraft(host: Host, drafts: Draft[], jobs: Job[], task: Task): Promise<Omit<Report, 'actions'>> {
@@ -15,8 +18,12 @@ export async function applyDraft(host: Host, drafts: Draft[], jobs: Job[], task:
   const report: Omit<Report, 'actions'> = { freedBytes: 0, done: [], leftAlone: outcome.leftAlone, failed: outcome.failed, notes: [], cancelled: false };
   const notes = new Set(drafts.flatMap((draft) => [...draft.afterwards]));
   if (jobs.length > 0) {
-    using _turn = await takeTurn(host, task);
-    await recover(host, notes);
+    using turn = await takeTurn(host, task).catch((error) => {
+      // On a disk too full for our lock file no one else is at work, and removal is the way out.
+      if (errorCode(error) === 'ENOSPC' && jobs.every((job) => REMOVALS.includes(job.item.action))) return undefined;
+      throw error;
+    });
+    if (turn) await recover(host, notes);
     const free = (): number | undefined => attempt(() => freeBytes(jobs[0].item.store));
     const before = free();
     const kept: AsyncDisposable[] = [];
@@ -48,7 +55,7 @@ export async function applyDraft(host: Host, drafts: Draft[], jobs: Job[], task:
       if (report.cancelled) break;
     }
     for (const resource of kept) await resource[Symbol.asyncDispose]();
-    await recover(host, notes);
+    if (turn) await recover(host, notes);
     const after = free();
     if (before !== undefined && after !== undefined) report.freeDisk = { before, after };
   }

@@ -31,34 +31,53 @@ export interface JournalEntry {
   };
 }
 
+/** All that is needed to finish one removal. */
+export interface RemovalEntry {
+  version: 1;
+  root: string;
+  /** What the user asked to remove. */
+  path: string;
+  removing: string[];
+}
+
+const newId = (): string => `${Date.now()}-${randomBytes(4).toString('hex')}`;
+
+/** No agent takes a hidden `.tmp` file for a conversation. */
+export const hiddenBeside = (file: string, role: string, id = newId()): string => path.join(path.dirname(file), `.agent-storage-${id}.${role}.tmp`);
+
 const folderOf = (host: Host): string => path.join(ownFolders(host).state, 'journal');
 
 export const journalFiles = (host: Host): string[] => entriesOf(folderOf(host)).filter((file) => /\.json(\.\d+\.tmp)?$/.test(file));
 
-/** A synced record of a rewrite that is under way. */
-export class Journal {
-  readonly entry: JournalEntry;
+/** A synced record of a change that is under way. */
+export class Journal<Entry = JournalEntry> {
+  readonly entry: Entry;
   private readonly file: string;
 
-  private constructor(file: string, entry: JournalEntry) {
+  private constructor(file: string, entry: Entry) {
     this.file = file;
     this.entry = entry;
   }
 
   static begin(host: Host, source: string, target: string, oldLength: number): Journal {
-    const id = `${Date.now()}-${randomBytes(4).toString('hex')}`;
-    // No agent takes a hidden `.tmp` file for a conversation.
-    const beside = (role: string): string => path.join(path.dirname(source), `.agent-storage-${id}.${role}.tmp`);
-    const entry: JournalEntry = { version: 1, path: source, target, temp: beside('new'), kept: beside('old'), oldLength };
-    const journal = new Journal(path.join(folderOf(host), `${id}.json`), entry);
-    journal.save();
-    return journal;
+    const id = newId();
+    return Journal.start<JournalEntry>(host, id, { version: 1, path: source, target, temp: hiddenBeside(source, 'new', id), kept: hiddenBeside(source, 'old', id), oldLength });
   }
 
-  static load(file: string): Journal {
+  static beginRemoval(host: Host, entry: Omit<RemovalEntry, 'version'>): Journal<RemovalEntry> {
+    return Journal.start<RemovalEntry>(host, newId(), { version: 1, ...entry });
+  }
+
+  static load(file: string): Journal | Journal<RemovalEntry> {
     const entry = readJson(file) as JournalEntry;
     if (entry.version !== 1) throw new Error('a newer Agent Storage wrote it');
     return new Journal(file, entry);
+  }
+
+  private static start<Entry>(host: Host, id: string, entry: Entry): Journal<Entry> {
+    const journal = new Journal(path.join(folderOf(host), `${id}.json`), entry);
+    journal.save();
+    return journal;
   }
 
   save(): void {
@@ -69,3 +88,5 @@ export class Journal {
     fs.rmSync(this.file, { force: true });
   }
 }
+
+export const isRemoval = (journal: Journal | Journal<RemovalEntry>): journal is Journal<RemovalEntry> => 'removing' in journal.entry;

@@ -1,12 +1,12 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Task } from '../model/plan.ts';
+import { makeFolder } from '../system/files.ts';
 import { type Host, ownFolders } from '../system/host.ts';
 import { tryLock, waitForLock } from '../system/lock.ts';
 
 export function ownLockFile(host: Host, name: string): string {
   const { state } = ownFolders(host);
-  fs.mkdirSync(state, { recursive: true, mode: 0o700 });
+  makeFolder(state);
   return path.join(state, `${name}.lock`);
 }
 

@@ -20,7 +20,7 @@ export class Activity {
     const name = `(${names.join('|')})`;
     const itself = new RegExp(String.raw`^("[^"]*[\\/]|\S*[\\/])?${name}(\.exe)?("|\s|$)`, 'i');
     // On Windows, npm's launcher names the script inside the package.
-    const script = new RegExp(String.raw`[\s\\/]${name}(\.[cm]?js)?("|\s|$)|node_modules[\\/](@[^\\/]+[\\/])?${name}[\\/-]`, 'i');
+    const script = new RegExp(String.raw`(^\S+\s+\S*|bin)[\\/]${name}(\.[cm]?js)?("|\s|$)|node_modules[\\/](@[^\\/]+[\\/])?${name}[\\/-]`, 'i');
     return this.runs(({ command }) => itself.test(command) || (isNode(command) && script.test(command)));
   }
 }

@@ -95,9 +95,20 @@ export function syncFolder(folder: string): void {
   fs.fsyncSync(opened.descriptor);
 }
 
+/** Makes one of our own folders, private to the user. Node's recursive call would report a read-only disk as a missing folder. */
+export function makeFolder(folder: string): void {
+  if (fs.existsSync(folder)) return;
+  if (path.dirname(folder) !== folder) makeFolder(path.dirname(folder));
+  try {
+    fs.mkdirSync(folder, 0o700);
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  }
+}
+
 /** Replaces one of our own small files, private to the user, so that a reader sees all of the old or all of the new. */
 export function replaceFile(file: string, content: string | Iterable<Uint8Array>, { sync = true } = {}): void {
-  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  makeFolder(path.dirname(file));
   const temp = `${file}.${process.pid}.tmp`;
   try {
     {

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Codex, everyLook } from '../rigs/codex.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listProcesses } from '../../src/system/processes.ts';
+import { Codex, copyCodexHome, everyLook } from '../rigs/codex.ts';
 import { CODEX, codexBinary } from '../rigs/versions.ts';
-import { change, json, refusal, setSetting } from '../support/cli.ts';
+import { act, change, json, refusal, run, setSetting, withFault } from '../support/cli.ts';
 import { snapshot, transcriptsIn } from '../support/home.ts';
 import { codexHome } from '../support/real-homes.ts';
 import { assertSameTexts } from '../support/same.ts';
@@ -13,6 +15,11 @@ async function listed(version, home) {
   const sourceKinds = ['cli', 'vscode', 'exec', 'subAgent', 'subAgentThreadSpawn'];
   const pages = await Promise.all([false, true].map((archived) => codex.call('thread/list', { archived, sourceKinds, modelProviders: [] })));
   return pages.flatMap((page) => page.data.map((thread) => thread.id)).sort();
+}
+
+/** A Codex that outlives the command ends by itself, once it has done what it was asked. */
+async function untilUnused(home) {
+  while (listProcesses().some(({ folder }) => folder?.startsWith(home))) await sleep(50);
 }
 
 for (const version of [CODEX.current, CODEX.legacy]) {
@@ -52,6 +59,34 @@ describe('Delete, for Codex', () => {
     await change(home, ['delete', ids.images, ids.fork]);
     assert.deepEqual([fs.existsSync(fileOf(ids.images)), fs.existsSync(fileOf(ids.fork)), transcriptsIn(home).length], [false, false, 5]);
   });
+
+  for (const kind of ['kill', 'codex dies', 'cancel']) {
+    it(`leaves each thread whole or gone, with “${kind}” at each write and each call to Codex, and the next run finishes`, async function () {
+      if (process.platform !== 'linux') this.skip();
+      const { home: start, ids } = await codexHome(CODEX.current);
+      const env = { CODEX_BIN: codexBinary(CODEX.current) };
+      const going = ['images', 'fork', 'parent', 'subagent'];
+      const [all, before] = [await listed(CODEX.current, start), await everyLook(CODEX.current, start, { fork: ids.fork, plain: ids.plain }, ['resume'])];
+      const tried = new Set();
+      for (let at = 1, isStruck = true; isStruck; at++) {
+        const home = copyCodexHome(start);
+        const there = () => Object.keys(ids).filter((name) => transcriptsIn(home).some((file) => file.endsWith(`${ids[name]}.jsonl`)));
+        isStruck = (await run(home, ['delete', ids.images, ids.fork, ids.parent, '--yes'], withFault({ at, kind }, env))).stderr.includes('FAULT STRUCK');
+        await untilUnused(home);
+        const left = there();
+        if (!tried.has(left.join())) {
+          tried.add(left.join());
+          assert.deepEqual(await listed(CODEX.current, home), all.filter((id) => left.some((name) => ids[name] === id)), `at ${at}`);
+          if (left.includes('fork')) assertSameTexts(await everyLook(CODEX.current, home, { fork: ids.fork, plain: ids.plain }, ['resume']), before);
+          const rest = going.filter((name) => left.includes(name));
+          if (rest.length > 0) await act(home, ['delete', ...rest.map((name) => ids[name])], { env });
+          assert.deepEqual(there(), Object.keys(ids).filter((name) => !going.includes(name)));
+        }
+        fs.rmSync(home, { recursive: true });
+      }
+      assert.ok(tried.size >= 2, [...tried].join('\n'));
+    });
+  }
 
   it('deletes nothing without a Codex, and says so', async () => {
     const { home, ids } = await codexHome(CODEX.current);

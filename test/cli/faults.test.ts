@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import zlib from 'node:zlib';
 import { act, change, json, refusal, run, startCli, withFault } from '../support/cli.ts';
 import { base64, textLines } from '../support/content.ts';
-import { age, digest, leftovers, pathsIn, put, sizeOf, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
+import { fillUp, smallDisk } from '../support/disks.ts';
+import { age, digest, leftovers, pathsIn, sizeOf, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
 import { ClaudeTranscript, GeminiJournal, Rollout } from '../support/transcripts.ts';
 
 const PICTURE = base64('a', 60_000);
@@ -56,13 +57,6 @@ async function release(ready) {
   await until(() => !fs.existsSync(ready));
 }
 
-/** A small file system of its own, where we may mount one. */
-function smallDisk(test, size) {
-  const folder = tempFolder();
-  if (spawnSync('mount', ['-t', 'tmpfs', '-o', `size=${size}`, 'tmpfs', folder]).status !== 0) test.skip();
-  return { folder, [Symbol.dispose]: () => execFileSync('umount', ['-l', folder]) };
-}
-
 describe('Faults', function () {
   before(function () {
     if (process.platform === 'win32') this.skip(); // These rest on signals, modes and mounts.
@@ -110,6 +104,17 @@ describe('Faults', function () {
           assert.ok(at > 15, `only ${at} steps`);
         });
       }
+
+      it('has neither file open when it renames, which Windows would refuse', async function () {
+        if (process.platform !== 'linux') this.skip();
+        const { home } = await prepared(agent, earlier);
+        const seen = path.join(tempFolder(), 'open');
+        const script = `const fs = require('fs'), folder = '/proc/' + process.ppid + '/fd/';
+          fs.writeFileSync(${JSON.stringify(seen)}, fs.readdirSync(folder).map((name) => { try { return fs.readlinkSync(folder + name); } catch {} }).join('\\n'));`;
+        await change(home, [action, '--all'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script }));
+        const open = fs.readFileSync(seen, 'utf8');
+        assert.ok(/actions\.lock/.test(open) && !/\.jsonl|\.tmp/.test(open), open);
+      });
 
       if (earlier.includes('compress')) return; // No agent appends to a compressed file.
 
@@ -183,11 +188,6 @@ describe('Faults', function () {
   });
 
   describe('on a small disk', () => {
-    const fillUp = (folder, leave) => {
-      const { bavail, bsize } = fs.statfsSync(folder);
-      return put(folder, 'filler', Buffer.alloc(bavail * bsize - leave));
-    };
-
     it('needs room only for its output, and says so when even that is missing', async function () {
       using disk = smallDisk(this, '40m');
       const { file } = new Rollout(path.join(disk.folder, '.codex')).withRepeats([base64('a', 1_000_000)], 18);

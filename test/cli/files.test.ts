@@ -60,6 +60,51 @@ describe('Hard files', () => {
     assert.ok((await roundTrip(home, rollout.file)).left < 0.45);
   });
 
+  it('finds the same in many thousands of repeats, which it packs, and goes on from them in its cache', async () => {
+    const { home, rollout } = codex();
+    const icons = Array.from({ length: 300 }, (_, i) => base64(i, 2000));
+    for (let i = 0; i < 3000; i++) rollout.turn('Run it.', [], { output: textLines(i, 40) });
+    rollout.retained = [];
+    rollout.withRepeats(icons, 20);
+    await analysisOf(home, rollout.id);
+    rollout.withRepeats(icons, 1);
+    const { mediaCount, savings } = await analysisOf(home, rollout.id);
+    const size = sizeOf(rollout.file);
+    assert.equal(mediaCount, fs.readFileSync(rollout.file, 'utf8').split('base64,').length - 1);
+    const { optimized } = await roundTrip(home, rollout.file);
+    assert.ok(optimized.toString().split('[Agent Storage: ').length > 10_000 && Math.abs(size - optimized.length - savings.optimize) < 0.05 * savings.optimize);
+    for (const action of [['optimize'], ['remove-media'], ['trim', '--output-over', '1kB']]) await change(home, [...action, '--all']);
+    await act(home, ['undo', '--all']);
+    assert.doesNotMatch(fs.readFileSync(rollout.file, 'utf8'), /base64,|\[Agent Storage: /);
+  });
+
+  it('shrinks and restores the histories of subagents that take turns, change their past, and outgrow what is held of them', async () => {
+    const home = tempFolder();
+    const transcript = new ClaudeTranscript(home, { version: '2.1.12' }).turn('Hello.');
+    const subagents = [1, 2, 3].map(() => transcript.subagent());
+    const round = (i) => subagents.forEach(({ call }, n) => call(i === n ? { picture: PICTURES[0] } : textLines(`${n} ${i}`, 60)));
+    for (let i = 0; i < 12; i++) round(i);
+    // One byte, far from both ends of the history.
+    subagents[1].history[9].timestamp = subagents[1].history[9].timestamp.replace('2026', '2027');
+    for (let i = 12; i < 16; i++) round(i);
+    for (let i = 0; i < 5; i++) subagents[2].call(textLines(i, 15_000));
+    age(home, 1);
+    assert.equal((await analysisOf(home, transcript.id)).mediaCount, fs.readFileSync(transcript.file, 'utf8').split(PICTURES[0]).length - 1);
+    assert.ok((await roundTrip(home, transcript.file)).left < 0.3);
+
+    const plain = fs.readFileSync(transcript.file);
+    await change(home, ['optimize', '--all']);
+    const optimizedSize = sizeOf(transcript.file);
+    for (let i = 16; i < 19; i++) round(i);
+    const whole = Buffer.concat([plain, fs.readFileSync(transcript.file).subarray(optimizedSize)]);
+    for (const action of ['optimize', 'undo']) await change(age(home, 1), [action, '--all']);
+    assert.ok(fs.readFileSync(transcript.file).equals(whole));
+    await change(home, ['remove-media', '--all']);
+    assert.ok(!fs.readFileSync(transcript.file, 'utf8').includes(PICTURES[0]));
+    assert.equal((await analysisOf(home, transcript.id)).damagedLines, 0);
+    fs.rmSync(home, { recursive: true });
+  });
+
   it('tells apart two pictures that differ in one byte in the middle', async () => {
     const { home, rollout } = codex();
     const first = base64('twin', 900_000);

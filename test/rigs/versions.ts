@@ -42,3 +42,11 @@ export function claudeCommand(version) {
 export const geminiCommand = (version) => [process.execPath, path.join(install('gemini', version), PACKAGES.gemini, 'bundle', 'gemini.js')];
 
 export const oldNode = () => path.join(install('node', '16.20.2'), PACKAGES.node, 'bin', 'node');
+
+/** Fetches conda-forge's build the first time. */
+export function windowsNode() {
+  const program = path.join(FOLDER, 'node-windows', 'node.exe');
+  const args = ['create', '-y', '-q', '-p', path.dirname(program), '--platform', 'win-64', '-c', 'conda-forge', '--no-deps', 'nodejs=22.22.2'];
+  if (!fs.existsSync(program)) execFileSync('micromamba', args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  return program;
+}

@@ -1,10 +1,10 @@
-// Loaded into the CLI with --require, to strike at one of its changes to the disk.
+// Loaded into the CLI with --require, to strike at one of its changes to the disk, or one of its calls to Codex.
 // FAULT is { at, kind } to count all changes, or { on, match, after, script } to run a script at a named one.
-const { execFileSync } = require('node:child_process');
+const childProcess = require('node:child_process');
 const fs = require('node:fs');
 
 const { at, kind, on, match, after, script } = JSON.parse(process.env.FAULT);
-const CHANGES = ['writeSync', 'fsyncSync', 'fsync', 'renameSync', 'linkSync', 'unlinkSync', 'futimesSync'];
+const CHANGES = ['writeSync', 'fsyncSync', 'fsync', 'renameSync', 'linkSync', 'unlinkSync', 'rmdirSync', 'futimesSync'];
 const { writeSync } = fs;
 let count = 0;
 let hasRun = false;
@@ -12,6 +12,7 @@ let hasRun = false;
 function strike() {
   writeSync(2, 'FAULT STRUCK\n');
   if (kind === 'kill') process.kill(process.pid, 'SIGKILL');
+  if (kind === 'codex dies') return;
   if (kind === 'cancel') return void process.kill(process.pid, 'SIGINT');
   throw Object.assign(new Error(`${kind}: injected`), { code: kind });
 }
@@ -23,10 +24,24 @@ for (const name of CHANGES) {
     if (++count === at) strike();
     const isChosen = !hasRun && name === on && new RegExp(match).test(String(args[0]));
     hasRun ||= isChosen;
-    const runScript = () => isChosen && execFileSync(process.execPath, ['-e', script], { stdio: 'ignore' });
+    const runScript = () => isChosen && childProcess.execFileSync(process.execPath, ['-e', script], { stdio: 'ignore' });
     if (!after) runScript();
     const result = real(...args);
     if (after) runScript();
     return result;
   };
 }
+
+const { spawn } = childProcess;
+childProcess.spawn = (...args) => {
+  const child = spawn(...args);
+  const write = child.stdin.write.bind(child.stdin);
+  child.stdin.write = (...message) => {
+    const isStruck = ++count === at;
+    if (isStruck && kind === 'codex dies') child.kill('SIGKILL');
+    const result = write(...message);
+    if (isStruck) strike();
+    return result;
+  };
+  return child;
+};

@@ -150,6 +150,13 @@ export class ClaudeTranscript extends Writer {
 
   /** Version 2.1.12 repeats the subagent's whole history in each progress record. */
   delegate(results) {
+    const { call } = this.subagent();
+    for (const result of results) call(result);
+    return this.assistant({ type: 'text', text: 'Delegated.' });
+  }
+
+  /** One that makes its calls when it is told to. */
+  subagent() {
     this.user('Delegate it.');
     const [agentId, history] = [`a${this.count}`, []];
     const progress = (type, block, fields) => {
@@ -158,11 +165,12 @@ export class ClaudeTranscript extends Writer {
       history.push(message);
       this.append({ parentUuid: this.last, ...this.common, type: 'progress', data: { message, normalizedMessages: history, type: 'agent_progress', agentId }, uuid: message.uuid });
     };
-    for (const [i, result] of results.entries()) {
+    const call = (result) => {
+      const i = history.length / 2;
       progress('assistant', { type: 'tool_use', id: `toolu_${agentId}_${i}`, name: 'Read', input: { file_path: `/note${i}` } });
       progress('user', { tool_use_id: `toolu_${agentId}_${i}`, type: 'tool_result', content: result.picture ? [imageBlock(result.picture)] : numbered(result) }, result.picture ? {} : { toolUseResult: readFile(result) });
-    }
-    return this.assistant({ type: 'text', text: 'Delegated.' });
+    };
+    return { call, history };
   }
 
   compact() {

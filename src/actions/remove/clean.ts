@@ -9,7 +9,8 @@ import { Activity } from '../../system/activity.ts';
 import { entriesOf, folded } from '../../system/files.ts';
 import { isAlive } from '../../system/processes.ts';
 import type { Bench, Draft } from '../job.ts';
-import { checkRemovable, remove } from './remover.ts';
+import { checkRemovable } from './remover.ts';
+import { removeAtOnce } from './whole.ts';
 
 function isChosen({ categories, agent, paths }: CleanRequest, store: Store, item: Cleanable): boolean {
   if (paths?.includes(item.paths[0])) return true;
@@ -44,7 +45,7 @@ const refusalFor = (obstacle: 'running' | 'recent', store: Store, bytes: number)
     ? new Refusal('in-use', `Quit ${AGENT_NAMES[store.agent]} to free ${formatBytes(bytes)}.`)
     : new Refusal('changed', 'It may still be in use. It can go once it has been untouched for a day.');
 
-export function planClean({ inventory }: Bench, draft: Draft, request: CleanRequest): void {
+export function planClean({ host, inventory }: Bench, draft: Draft, request: CleanRequest): void {
   const obstacles = new Obstacles(inventory.stores);
   // One look serves the items of a second, since listing open files is slow on some systems.
   let latest: { at: number; obstacles: Obstacles } | undefined;
@@ -77,7 +78,7 @@ export function planClean({ inventory }: Bench, draft: Draft, request: CleanRequ
           const late = obstaclesNow(stores).find(current, same);
           if (late) throw refusalFor(late, store, same.bytes);
           // A database goes after its log, which would corrupt a new one of the same name.
-          for (const target of same.paths.toReversed()) await remove(store.root, target, run);
+          for (const target of same.paths.toReversed()) await removeAtOnce(host, store.root, target, run);
         },
       });
     }

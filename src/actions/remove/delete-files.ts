@@ -7,7 +7,8 @@ import { FileCache } from '../../scanner/cache.ts';
 import { allocated, isInside } from '../../system/files.ts';
 import type { Bench, Draft, Run } from '../job.ts';
 import type { Deletion, Group } from './delete.ts';
-import { checkRemovable, filesAt, remove, removeIfEmpty } from './remover.ts';
+import { checkRemovable, filesAt, removeIfEmpty } from './remover.ts';
+import { removeTogether } from './whole.ts';
 
 /** The paths in or at `target` that together hold all of it but `spared`. */
 function allBut(target: string, spared: string | undefined): string[] {
@@ -49,7 +50,7 @@ export class FileDeletion implements Deletion {
     const spared = await this.sharedFolder(root, (await run.inventory()).sessions, (other) => keys.has(other.key) || !fs.existsSync(other.path));
     // The transcript goes first: without its side files it would still be listed, and broken.
     const targets = [...group.flatMap((session) => session.transcripts.map((file) => file.path)), ...this.confirmed.get(group)!];
-    for (const target of targets.flatMap((one) => allBut(one, spared))) await remove(root.store, target, run);
+    await removeTogether(this.bench.host, { root: root.store, path: root.path, removing: targets.flatMap((one) => allBut(one, spared)) }, run);
     for (const { id, path: file } of group) if (/^[0-9a-f-]{36}$/.test(id)) removeIfEmpty(root.store, path.join(path.dirname(file), id));
   }
 

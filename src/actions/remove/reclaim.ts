@@ -12,6 +12,7 @@ import { type Bench, type Draft, type Run, subjectOf } from '../job.ts';
 import { type CoveredHome, coveredHomes } from './orphans.ts';
 import { checkRemovable, remove, removeIfEmpty } from './remover.ts';
 import { type Expired, expiredIn } from './retention.ts';
+import { removeAtOnce } from './whole.ts';
 
 const WORTH_EXPLAINING = 1e9;
 
@@ -126,7 +127,7 @@ class Reclaim {
 
   private async removeWhole(store: Store, run: Run): Promise<void> {
     if (!this.isGoingWhole(await this.asItIsNow(store, run))) throw changedMeanwhile();
-    await remove(path.dirname(store.root), store.root, run);
+    await removeAtOnce(this.bench.host, path.dirname(store.root), store.root, run);
     run.outcome.folders = 1;
   }
 

@@ -1,0 +1,45 @@
+import fs from 'node:fs';
+import { Pace } from '../../jsonl/pace.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { attempt, ifPresent } from '../../system/files.ts';
+import type { Host } from '../../system/host.ts';
+import type { Run } from '../job.ts';
+import { hiddenBeside, Journal, type RemovalEntry } from '../journal.ts';
+import { checkRemovable, remove } from './remover.ts';
+
+/** Undefined on a disk too full for it, where removal is the way out and must go on. */
+const tryJournal = (host: Host, entry: Omit<RemovalEntry, 'version'>): Journal<RemovalEntry> | undefined => attempt(() => Journal.beginRemoval(host, entry));
+
+/** Removes what belongs together, in order. Once `path`, which is among it, has gone, the next run finishes an interrupted removal. */
+export async function removeTogether(host: Host, entry: Omit<RemovalEntry, 'version'>, run: Run): Promise<void> {
+  const journal = entry.removing.length > 1 ? tryJournal(host, entry) : undefined;
+  for (const target of entry.removing) await remove(entry.root, target, run);
+  journal?.end();
+}
+
+/** Removes a file or folder. A folder leaves its place in one step, so that no agent finds half of it. */
+export async function removeAtOnce(host: Host, root: string, target: string, run: Run): Promise<void> {
+  checkRemovable(root, target);
+  const hidden = hiddenBeside(target, 'gone');
+  const journal = ifPresent(() => fs.lstatSync(target).isDirectory()) ? tryJournal(host, { root, path: target, removing: [hidden] }) : undefined;
+  if (!journal) return void (await remove(root, target, run));
+  fs.renameSync(target, hidden);
+  try {
+    await remove(root, hidden, run);
+  } catch (error) {
+    // What has to stay, such as a mounted volume, stays where it was.
+    if (error instanceof Refusal) fs.renameSync(hidden, target);
+    throw error;
+  }
+  journal.end();
+}
+
+/** A conversation that is still there was not touched, and may have been continued since. */
+export async function finishRemoval({ root, path: subject, removing }: RemovalEntry): Promise<void> {
+  if (removing.includes(subject) && ifPresent(() => fs.lstatSync(subject))) return;
+  for (const target of removing) {
+    await remove(root, target, { pace: new Pace(), outcome: { freedBytes: 0 } }).catch((error) => {
+      if (!(error instanceof Refusal && error.code === 'linked')) throw error; // That one stays for good.
+    });
+  }
+}
