@@ -73,15 +73,15 @@ function codexShape(home, shape, bytes, usual) {
   return results;
 }
 
-function claudeSession(home, bytes, usual, subagentBytes = 250e6) {
-  const file = writeDelegating(home, bytes, subagentBytes);
+function claudeSession(home, bytes, usual, { subagents = 3, linesRead = 115 } = {}) {
+  const file = writeDelegating(home, bytes, { subagents, linesRead });
   const size = sizeOf(file);
   const jq = time(home, ['jq', '-c', 'del(.data.normalizedMessages)', file], { repeats: 1 });
   const results = {};
   for (const action of ['optimize', 'trim']) {
     const measured = (results[action] = timeAction(home, file, action));
     const [ratio, freed] = [jq.seconds / measured.seconds, 100 * (1 - measured.left / size)];
-    report(`Claude Code ${action}, ${megabytes(size)}, ${count(Math.ceil(bytes / subagentBytes), 'subagent')}`, {
+    report(`Claude Code ${action}, ${megabytes(size)}, ${count(subagents, 'subagent')} reading ${linesRead} lines at a time`, {
       time: seconds(measured),
       'against jq': bytes >= 500e6 ? atLeast(ratio, 10) : `${ratio.toFixed(1)}x`,
       frees: atLeast(freed, action === 'trim' && bytes >= 1e9 ? 99 : 90, '%'),
@@ -154,7 +154,8 @@ export const CLI_JOBS = {
   ...Object.fromEntries(Object.keys(SHAPES).map((shape) => [shape, atBothSizes((home, bytes, usual) => codexShape(home, shape, bytes, usual), USUAL)])),
   claude: async () => {
     await atBothSizes(claudeSession, 50e6)();
-    for (const subagentBytes of [250e6, 1e9]) await inHome((home) => claudeSession(home, 1e9, undefined, subagentBytes));
+    await inHome((home) => claudeSession(home, 500e6, undefined, { linesRead: 20 }));
+    for (const subagents of [6, 1]) await inHome((home) => claudeSession(home, 1e9, undefined, { subagents }));
   },
   'many sessions': atBothSizes(manySessions, 2500),
   'many files': () => inHome(manyFiles),

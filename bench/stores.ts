@@ -60,10 +60,11 @@ export const SHAPES = {
 export const writeShape = (home, shape, bytes, number = 1) => SHAPES[shape](new Rollout(rootOf(home), { number }), bytes).file;
 
 /** A Claude Code 2.1.12 session, nearly all of which is its subagents' history, repeated. */
-export function writeDelegating(home, bytes, subagentBytes = 250e6) {
+export function writeDelegating(home, bytes, { subagents = 3, linesRead = 115 } = {}) {
   const transcript = new ClaudeTranscript(home, { version: '2.1.12' }).turn('Read it all.');
-  const calls = Math.round(Math.sqrt(Math.min(bytes, subagentBytes) / 22_400));
-  for (let run = 0; transcript.written < 0.95 * bytes; run++) transcript.delegate(Array.from({ length: calls }, (_, i) => textLines(`${SEED} ${run} ${i}`, 115)));
+  const bytesPerCall = 900 + 122 * linesRead;
+  const calls = Math.round(Math.sqrt(bytes / subagents / bytesPerCall));
+  for (let run = 0; run < subagents; run++) transcript.delegate(Array.from({ length: calls }, (_, i) => textLines(`${SEED} ${run} ${i}`, linesRead)));
   return age(transcript.file, 1);
 }
 

@@ -46,6 +46,10 @@ export class ActionFlow {
     if (action !== 'trim' || trim) await this.run({ action, sessions, trim });
   }
 
+  async clean(paths: string[] | undefined): Promise<void> {
+    if (paths?.length) await this.run({ action: 'clean', paths });
+  }
+
   async reclaim(): Promise<void> {
     const retention = this.model.overview?.retention;
     if (retention?.isUnconfirmed) {

@@ -66,10 +66,7 @@ function handlers({ model, flow, tree, statusBar, dashboard, documents }: Views)
     trim: acting('trim'),
     removeMedia: acting('remove-media'),
     delete: acting('delete'),
-    async clean(entries) {
-      const paths = entries.length > 0 ? entries.flatMap(cleanPathsOf) : await pickCleanables(model);
-      if (paths?.length) await flow.run({ action: 'clean', paths });
-    },
+    clean: async (entries) => flow.clean(entries.length > 0 ? entries.flatMap(cleanPathsOf) : await pickCleanables(model)),
     reclaim: () => flow.reclaim(),
     keep: onSessions('Keep', (keys) => model.engine.keep(keys, true)),
     unkeep: onSessions('Stop keeping', (keys) => model.engine.keep(keys, false)),

@@ -98,11 +98,7 @@ export class Dashboard implements vscode.Disposable {
           if (action === 'reveal') return reveal(keys[0]);
           return action === 'savePictures' ? flow.savePictures(keys) : flow.onSessions(action, keys);
         }),
-      clean: (focus) =>
-        flow.guarded(async () => {
-          const paths = await pickCleanables(model, focus);
-          if (paths?.length) await flow.run({ action: 'clean', paths });
-        }),
+      clean: (focus) => flow.guarded(async () => flow.clean(await pickCleanables(model, focus))),
       reclaim: () => flow.guarded(() => flow.reclaim()),
       setRetention: (codexDataRetentionDays) => flow.guarded(() => model.engine.changeSettings({ codexDataRetentionDays })),
       setAutomaticCare: (automaticCare) => flow.guarded(() => model.engine.changeSettings({ automaticCare })),

@@ -21,6 +21,8 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   private readonly contents = new Map<string, () => Promise<Uint8Array | undefined>>();
   private readonly registration: vscode.Disposable;
   private opened = 0;
+  /** The editor asks for a document's size and then for its content. */
+  private latest: { path: string; content: Uint8Array | undefined } | undefined;
 
   constructor(model: Model) {
     this.model = model;
@@ -44,7 +46,8 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    const content = await this.contents.get(uri.path)?.();
+    if (this.latest?.path !== uri.path) this.latest = { path: uri.path, content: await this.contents.get(uri.path)?.() };
+    const { content } = this.latest;
     if (!content) throw vscode.FileSystemError.FileNotFound(uri);
     return content;
   }
