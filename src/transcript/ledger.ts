@@ -1,7 +1,7 @@
 import zlib from 'node:zlib';
 import type { Span } from '../jsonl/outline.ts';
 
-const BLOCK_ITEMS = 512;
+const BLOCK_ITEMS = 128;
 /** Fewer are not worth packing. */
 const FIRST_ITEMS = 4096;
 

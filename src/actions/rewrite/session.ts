@@ -12,7 +12,6 @@ import { problemOf } from '../../scanner/indexer.ts';
 import { useCheck } from '../../scanner/use.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
-import { Ledger } from '../../transcript/ledger.ts';
 import { type GuardOptions, rolloutGuard } from '../codex/transaction.ts';
 import type { Bench, Run } from '../job.ts';
 import { Edits } from './edits.ts';
@@ -20,7 +19,7 @@ import { removeMediaEdits, settled, trimEdits } from './lossy.ts';
 import { optimizeEdits } from './optimize.ts';
 import { type Guard, rewriteFile } from './rewriter.ts';
 import { Sources } from './sources.ts';
-import { readTranscript, type Transcript } from './transcript.ts';
+import { keepOnlyForUndo, readTranscript, type Transcript } from './transcript.ts';
 import { countUnresolved, undoEdits } from './undo.ts';
 import { check, proveSameContent, proveUndo, readRewritten } from './verify.ts';
 
@@ -105,12 +104,12 @@ export class SessionRewrite {
     const { compressed = transcript.compressed, sources, prove } = approach;
     if (edits.isEmpty && compressed === transcript.compressed) return;
     const { pace, outcome, rewritten } = this.run;
-    // The edits are made, and the check needs the memory.
-    Object.assign(transcript.index, { spares: new Ledger(), listItems: [], state: transcript.rules.initialState() });
+    keepOnlyForUndo(transcript);
     const verify = async (temp: string): Promise<void> => {
       sources?.[Symbol.dispose](); // Windows replaces no file that is open, even if it is we who have it open.
       if (edits.isEmpty && compressed) return proveSameContent(file.path, temp, pace);
       const result = await readRewritten(transcript, edits, temp, compressed, pace);
+      keepOnlyForUndo(result);
       await prove?.(result);
     };
     rewritten.add(this.session.store);

@@ -1,6 +1,8 @@
 import { isCompressed } from '../../jsonl/source.ts';
 import { type IndexOptions, indexTranscript } from '../../scanner/indexer.ts';
+import { newCopyTable } from '../../transcript/copy-table.ts';
 import type { TranscriptIndex, TranscriptRules } from '../../transcript/index.ts';
+import { Ledger } from '../../transcript/ledger.ts';
 
 /** A file that has been read through. */
 export interface Transcript {
@@ -12,4 +14,10 @@ export interface Transcript {
 
 export async function readTranscript(path: string, rules: TranscriptRules, options: IndexOptions): Promise<Transcript> {
   return { path, compressed: options.compressed ?? isCompressed(path), rules, index: (await indexTranscript(path, rules, options)).index };
+}
+
+/** Lets go of the findings that only working out edits needs, since checking them needs the memory. */
+export function keepOnlyForUndo({ index, rules }: Transcript): void {
+  Object.assign(index, { spares: new Ledger(), listItems: [], state: rules.initialState() });
+  if (index.references.length + index.recipes.length === 0) index.copies = newCopyTable();
 }
