@@ -69,9 +69,10 @@ export function noteRecipe(record: Value, index: TranscriptIndex): RecipeSlot | 
 
 /** Gives a line these steps, and no key at all for none. */
 export function writeRecipe({ closingBrace, recipe }: RecipeSlot, steps: Step[]): TextEdit {
+  if (recipe && steps.length === 0) return replace(recipe.member, '');
   const written = JSON.stringify({ v: VERSION, restore: steps });
   if (!recipe) return { start: closingBrace, end: closingBrace, put: `,"${RECIPE_KEY}":${written}` };
-  return steps.length > 0 ? replace(recipe, written) : replace(recipe.member, '');
+  return replace(recipe, written);
 }
 
 export const namesIn = (step: Step): ContentName[] => ('add' in step ? step.add : ['text' in step ? step.text : step.numbered]);

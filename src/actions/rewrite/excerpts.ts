@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { lengthOf, type Span } from '../../jsonl/outline.ts';
@@ -88,13 +88,15 @@ export class Excerpts implements Disposable {
   }
 
   name(span: Span): ContentName {
-    const hash = createHash('sha256');
-    for (let offset = span.start; offset < span.end; offset += scratch.length) {
+    const partFrom = (offset: number): Buffer => {
       const bytes = scratch.subarray(0, span.end - offset);
       this.read(bytes, offset);
-      hash.update(bytes);
-    }
-    return `${hash.digest('base64url')}:${lengthOf(span)}`;
+      return bytes;
+    };
+    if (lengthOf(span) <= scratch.length) return `${hash('sha256', partFrom(span.start), 'base64url')}:${lengthOf(span)}`;
+    const hasher = createHash('sha256');
+    for (let offset = span.start; offset < span.end; offset += scratch.length) hasher.update(partFrom(offset));
+    return `${hasher.digest('base64url')}:${lengthOf(span)}`;
   }
 
   [Symbol.dispose](): void {

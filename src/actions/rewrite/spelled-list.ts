@@ -16,26 +16,28 @@ export const extended = (previous: Chain | undefined, item: Excerpt): Chain => (
   bytes: (previous?.bytes ?? 0) + lengthOf(item),
 });
 
+const PLAIN_GAPS: Buffer[] = ['[', ',', ']'].map((gap) => Buffer.from(gap));
+
 /** An array as Undo writes it. */
 export class SpelledList implements Spelling {
   private readonly last: Chain;
   /** What stands before, between and after the items. */
-  private readonly gaps: string[];
+  private readonly gaps: Buffer[];
   /** The items that are left out, with the gaps before them. */
   private readonly omitted: Chain | undefined;
 
-  constructor(last: Chain, gaps = ['[', ',', ']'], omitted?: Chain) {
+  constructor(last: Chain, gaps = PLAIN_GAPS, omitted?: Chain) {
     this.last = last;
     this.gaps = gaps;
     this.omitted = omitted;
   }
 
   get length(): number {
-    return this.endOf(this.last) + Buffer.byteLength(this.gaps[2]) - (this.omitted ? this.endOf(this.omitted) : 0);
+    return this.endOf(this.last) + this.gaps[2].length - (this.omitted ? this.endOf(this.omitted) : 0);
   }
 
   *pieces(): Generator<Piece> {
-    const [open, between, close] = this.gaps.map((gap) => Buffer.from(gap));
+    const [open, between, close] = this.gaps;
     const chains: Chain[] = [];
     for (let chain: Chain | undefined = this.last; chain && chain !== this.omitted; chain = chain.previous) chains.push(chain);
     for (const { item, count } of chains.reverse()) {
@@ -48,12 +50,12 @@ export class SpelledList implements Spelling {
   /** What follows its first bytes, provided that another list starts with the very same pieces. */
   after(length: number, other: SpelledList): Spelling | undefined {
     const shared = this.chainEndingAt(length);
-    const isShared = shared && shared === other.chainEndingAt(length) && this.gaps.every((gap, i) => gap === other.gaps[i]);
+    const isShared = shared && shared === other.chainEndingAt(length) && (this.gaps === other.gaps || this.gaps.every((gap, i) => gap.equals(other.gaps[i])));
     return isShared ? new SpelledList(this.last, this.gaps, shared) : undefined;
   }
 
   private endOf({ count, bytes }: Chain): number {
-    return Buffer.byteLength(this.gaps[0]) + bytes + (count - 1) * Buffer.byteLength(this.gaps[1]);
+    return this.gaps[0].length + bytes + (count - 1) * this.gaps[1].length;
   }
 
   private chainEndingAt(offset: number): Chain | undefined {

@@ -38,7 +38,7 @@ export class Speller {
       if (!item) return undefined;
       this.chains.set((name = chainName(name, content)), (chain = extended(chain, item)));
     }
-    return chain && new SpelledList(chain, gaps);
+    return chain && new SpelledList(chain, gaps?.map((gap) => Buffer.from(gap)));
   }
 }
 
@@ -67,8 +67,12 @@ export function undoEdits(index: TranscriptIndex, find: Find): Edits {
       if (edit) yield edit;
     }
     for (const recipe of index.recipes) {
-      const edits = new Map(recipe.steps.map(({ step, target }) => [step, restored(target, speller.step(step))]));
-      yield* inOrder([...edits.values().filter((edit) => edit !== undefined), ...withoutSteps(recipe, (step) => edits.get(step) !== undefined)]);
+      const edits: Edit[] = [];
+      const rest = withoutSteps(recipe, (step, target) => {
+        const edit = restored(target, speller.step(step));
+        return edit !== undefined && edits.push(edit) > 0;
+      });
+      yield* inOrder(edits.concat(rest));
     }
   });
 }

@@ -32,11 +32,13 @@ export type Histories = Map<string | undefined, History>;
 /** Claude Code runs ten subagents at a time. */
 const MOST_HISTORIES = 32;
 
+const copyAt = (origin: number, { start, end, fingerprint }: Item): Copy => ({ start: origin + start, end: origin + end, fingerprint });
+
 function noteItem(value: Value, origin: number, previous: Item | undefined, index: TranscriptIndex): Item {
   const fingerprints: number[] = [];
   const earlierRemovals = index.mediaRemovals.length;
   const mediaBytes = noteContent(value, { onMedia: ({ payload }) => fingerprints.push(payload!.fingerprint) }, index);
-  const removals = index.mediaRemovals.since(earlierRemovals).map((edit) => shifted(edit, -origin));
+  const removals = (): TextEdit[] => index.mediaRemovals.since(earlierRemovals).map((edit) => shifted(edit, -origin));
   if (value.kind === 'object') noteText(index, copyOf(value), true, mediaBytes);
   return {
     start: value.start - origin,
@@ -44,7 +46,7 @@ function noteItem(value: Value, origin: number, previous: Item | undefined, inde
     fingerprint: value.fingerprint,
     callIds: value.get('message')?.items('content').flatMap((block) => block.label('id') ?? []) ?? [],
     textBytes: (previous?.textBytes ?? 0) + lengthOf(value) - mediaBytes,
-    media: mediaBytes > 0 ? { fingerprints, removals, previous: previous?.media } : previous?.media,
+    media: mediaBytes > 0 ? { fingerprints, removals: removals(), previous: previous?.media } : previous?.media,
   };
 }
 
@@ -74,7 +76,7 @@ function remember(agent: string | undefined, { start, echo }: Value, items: Item
   let shared = echo?.source.items === earlier ? echo.count : 0;
   while (shared < earlier.length && earlier[shared].fingerprint === items[shared]?.fingerprint) shared++;
   numbers.length = shared;
-  for (const number of addListItems(index, items.slice(shared).map((item) => shifted(item, start)), numbers.at(-1))) numbers.push(number);
+  for (const number of addListItems(index, items.slice(shared).map((item) => copyAt(start, item)), numbers.at(-1))) numbers.push(number);
   histories.delete(agent);
   histories.set(agent, { start, items, numbers });
   if (histories.size > MOST_HISTORIES) histories.delete(histories.keys().next().value);
@@ -91,7 +93,8 @@ function noteHistory(data: Value, history: Value, slot: RecipeSlot | undefined, 
     if (isOnlyCopy) onlyCopies.push(item);
     items.push(item);
   }
-  const placed = (some: Item[]): Copy[] => [...new Set(some)].sort((a, b) => a.start - b.start).map((item) => shifted(item, history.start));
+  if (lengthOf(history) < Math.min(LONG_TEXT, index.smallestCut)) return;
+  const placed = (some: Item[]): Copy[] => [...new Set(some)].sort((a, b) => a.start - b.start).map((item) => copyAt(history.start, item));
   const calls = answeredCalls(data, items);
   for (const edit of keepOnly(history, placed(calls))) noteCut(index, edit, 'progress', edit.put, lengthOf(history));
   const keep = placed([...calls, ...onlyCopies]);
