@@ -15,6 +15,12 @@ interface GlobalOptions {
 
 const ITEMS_PER_WRITE = 100;
 
+function* batches<T>(items: Iterable<T>): Generator<T[]> {
+  const batch: T[] = [];
+  for (const item of items) if (batch.push(item) === ITEMS_PER_WRITE) yield batch.splice(0);
+  if (batch.length > 0) yield batch;
+}
+
 // JSON leaves these control characters as they are, and a terminal would act on them.
 const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 
@@ -58,18 +64,19 @@ export class Context {
     process.stdout.write(`${this.isJson ? toJson(json()) : text()}\n`);
   }
 
-  /** The same for a long list, which is never in memory all at once. `rest` is asked for after it. */
-  async printList(key: string, items: IteratorObject<object>, text: () => string, rest: () => object = () => ({})): Promise<void> {
-    if (!this.isJson) return this.print(() => undefined, text);
+  /** The same for a long list, which is never in memory all at once. `rest` is asked for after the items. */
+  async printList(key: string, items: Iterable<object>, lines: Iterable<string>, rest: () => object = () => ({})): Promise<void> {
     const write = (piece: string): Promise<unknown> => new Promise((resolve) => process.stdout.write(piece, resolve));
+    if (!this.isJson) {
+      for (const batch of batches(lines)) await write(`${batch.join('\n')}\n`);
+      return;
+    }
     await write(`{${toJson(key)}:[`);
-    let [batch, comma]: [object[], string] = [[], ''];
-    const flush = async (): Promise<void> => {
+    let comma = '';
+    for (const batch of batches(items)) {
       await write(comma + toJson(batch).slice(1, -1));
-      [batch, comma] = [[], ','];
-    };
-    for (const item of items) if (batch.push(item) === ITEMS_PER_WRITE) await flush();
-    if (batch.length > 0) await flush();
+      comma = ',';
+    }
     await write(`]${toJson({ [key]: [], ...rest() }).replace(/^[^\]]*\]/, '')}\n`);
   }
 }

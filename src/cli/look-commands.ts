@@ -5,7 +5,7 @@ import { sum } from '../model/collections.ts';
 import { bytesByOrigin, type Session } from '../model/inventory.ts';
 import { historyText } from '../text/history-text.ts';
 import { Context } from './context.ts';
-import { type Analysed, analysisText, listText, MEDIA_SHOWN, scanText } from './look-output.ts';
+import { type Analysed, analysisLines, listLines, MEDIA_SHOWN, scanText } from './look-output.ts';
 import { select, type Selection, withSelection } from './selection.ts';
 
 async function scan(_options: object, command: Command): Promise<void> {
@@ -27,7 +27,7 @@ function sessionJson(session: Session): object {
 async function list(names: string[], selection: Selection, command: Command): Promise<void> {
   const context = new Context(command);
   const sessions = select((await context.scan()).sessions, names, selection);
-  await context.printList('sessions', sessions.values().map(sessionJson), () => listText(sessions));
+  await context.printList('sessions', sessions.values().map(sessionJson), listLines(sessions));
 }
 
 function analysisJson({ session: { id, agent, path, bytes }, analysis }: Analysed): object {
@@ -40,13 +40,13 @@ async function analyze(names: string[], selection: Selection, command: Command):
   const context = new Context(command);
   const sessions = select((await context.scan()).sessions, names, selection);
   const analyses = await context.run((task) => context.engine.analyze(sessions, task));
+  const analysed = (): IteratorObject<Analysed> => sessions.values().filter(({ key }) => analyses.has(key)).map((session) => ({ session, analysis: analyses.get(session.key)! }));
   const counter = new PoolCounter();
-  const analysed = sessions.values().filter(({ key }) => analyses.has(key)).map((session) => {
-    const analysis = analyses.get(session.key)!;
-    counter.add(analysis);
-    return { session, analysis };
+  const items = analysed().map((one) => {
+    counter.add(one.analysis);
+    return analysisJson(one);
   });
-  await context.printList('sessions', analysed.map(analysisJson), () => analysisText([...analysed], counter.pools, names.length > 0), () => ({ pools: counter.pools }));
+  await context.printList('sessions', items, analysisLines(analysed, names.length > 0), () => ({ pools: counter.pools }));
 }
 
 function history(_options: object, command: Command): void {

@@ -1,9 +1,9 @@
-import { type Analysis, type Pools, repeatedBytes, TRIM_CHOICES, type TrimChoice, trimSaving } from '../model/analysis.ts';
+import { type Analysis, PoolCounter, repeatedBytes, TRIM_CHOICES, type TrimChoice, trimSaving } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import { count, formatBytes, formatDate, percent, plain, shorten } from '../model/format.ts';
 import { AGENT_NAMES, bytesByOrigin, CATEGORY_NAMES, type Category, type Inventory, type Session, type Store } from '../model/inventory.ts';
 import { SESSION_ACTIONS } from '../model/plan.ts';
-import { lines, paragraphs, table } from '../text/table.ts';
+import { lines, paragraphs, table, tableLines } from '../text/table.ts';
 
 export const MEDIA_SHOWN = 5;
 
@@ -42,9 +42,9 @@ function titleOf(session: Session, problem = session.problem): string {
   return marks + shorten(plain(session.title), 60);
 }
 
-export function listText(sessions: Session[]): string {
-  if (sessions.length === 0) return 'No sessions.';
-  const rows = sessions.map((session) => [
+export function* listLines(sessions: Session[]): Generator<string> {
+  if (sessions.length === 0) return yield 'No sessions.';
+  const rows = (): Iterable<string[]> => sessions.values().map((session) => [
     formatBytes(session.bytes),
     session.agent,
     session.origin,
@@ -53,10 +53,8 @@ export function listText(sessions: Session[]): string {
     shorten(session.project?.split(/[\\/]/).findLast(Boolean) ?? '', 24),
     titleOf(session),
   ]);
-  return paragraphs(
-    table(['SIZE>', 'AGENT', 'ORIGIN', 'LAST USED', 'ID', 'PROJECT', 'TITLE'], rows),
-    `${count(sessions.length, 'session')}, ${formatBytes(sum(sessions, (session) => session.bytes))}.`,
-  );
+  yield* tableLines(['SIZE>', 'AGENT', 'ORIGIN', 'LAST USED', 'ID', 'PROJECT', 'TITLE'], rows);
+  yield `\n${count(sessions.length, 'session')}, ${formatBytes(sum(sessions, (session) => session.bytes))}.`;
 }
 
 export interface Analysed {
@@ -88,26 +86,30 @@ function detailText({ session, analysis }: Analysed): string {
   );
 }
 
-function overviewText(analysed: Analysed[]): string {
+function* overviewRows(analysed: Iterable<Analysed>): Generator<string[]> {
   const amount = (bytes: number): string => (bytes > 0 ? formatBytes(bytes) : '-');
-  const figures = ({ session, analysis }: Analysed): number[] => {
-    const { mediaBytes, savings } = analysis;
-    return [session.bytes, mediaBytes, repeatedBytes(analysis), savings.optimize, session.agent === 'codex' ? savings.compress : 0, trimSaving(analysis)];
-  };
-  const rows = analysed.map((one) => {
-    const damage = one.analysis.damagedLines > 0 ? count(one.analysis.damagedLines, 'damaged line') : undefined;
-    return [...figures(one).map(amount), one.session.id, titleOf(one.session, one.analysis.problem ?? damage)];
-  });
-  const totals = figures(analysed[0]).map((_, column) => amount(sum(analysed, (one) => figures(one)[column])));
-  return table(['SIZE>', 'MEDIA>', 'REPEATS>', 'OPTIMIZE>', 'COMPRESS (EST.)>', 'TRIM>', 'ID', 'TITLE'], [...rows, [...totals, 'Total', '']]);
+  let totals: number[] = [];
+  for (const { session, analysis } of analysed) {
+    const { mediaBytes, savings, damagedLines, problem } = analysis;
+    const figures = [session.bytes, mediaBytes, repeatedBytes(analysis), savings.optimize, session.agent === 'codex' ? savings.compress : 0, trimSaving(analysis)];
+    totals = figures.map((bytes, column) => bytes + (totals[column] ?? 0));
+    yield [...figures.map(amount), session.id, titleOf(session, problem ?? (damagedLines > 0 ? count(damagedLines, 'damaged line') : undefined))];
+  }
+  yield [...totals.map(amount), 'Total', ''];
 }
 
-export function analysisText(analysed: Analysed[], pools: Pools, inDetail: boolean): string {
-  if (analysed.length === 0) return 'No sessions to analyse.';
-  const exposed = analysed.filter(({ analysis }) => analysis.readsReferences);
-  return paragraphs(
-    inDetail ? analysed.map(detailText).join('\n\n\n') : overviewText(analysed),
-    `Media: ${formatBytes(pools.withinSessions)} repeats inside a session, ${formatBytes(pools.acrossSessions)} repeats across sessions, ${formatBytes(pools.unique)} stored once.`,
-    lines(...exposed.map(({ session }) => `A fork or revert of ${session.id} reads references in place of pictures. To give them back: agent-storage undo ${session.id}`)),
-  );
+export function* analysisLines(analysed: () => IteratorObject<Analysed>, inDetail: boolean): Generator<string> {
+  if (analysed().next().done) return yield 'No sessions to analyse.';
+  if (inDetail) yield* analysed().map((one, i) => (i > 0 ? '\n\n' : '') + detailText(one));
+  else yield* tableLines(['SIZE>', 'MEDIA>', 'REPEATS>', 'OPTIMIZE>', 'COMPRESS (EST.)>', 'TRIM>', 'ID', 'TITLE'], () => overviewRows(analysed()));
+  const [counter, exposed] = [new PoolCounter(), [] as string[]];
+  for (const { session, analysis } of analysed()) {
+    counter.add(analysis);
+    if (analysis.readsReferences) exposed.push(session.id);
+  }
+  const { withinSessions, acrossSessions, unique } = counter.pools;
+  yield `\n${paragraphs(
+    `Media: ${formatBytes(withinSessions)} repeats inside a session, ${formatBytes(acrossSessions)} repeats across sessions, ${formatBytes(unique)} stored once.`,
+    lines(...exposed.map((id) => `A fork or revert of ${id} reads references in place of pictures. To give them back: agent-storage undo ${id}`)),
+  )}`;
 }

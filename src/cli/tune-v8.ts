@@ -10,7 +10,7 @@ const SHORT_RUN_MS = 400;
 /** For our own process only. An editor's extension host is shared with others. */
 export function tuneV8(): void {
   v8.setFlagsFromString(`${SMALL_HEAP} ${QUICK_COMPILER} --no-incremental-marking`);
-  setTimeout(() => v8.setFlagsFromString('--incremental-marking'), SHORT_RUN_MS).unref();
+  setTimeout(() => v8.setFlagsFromString('--incremental-marking --optimize-for-size'), SHORT_RUN_MS).unref();
   // V8 lets the heap grow again whenever a thread starts.
   process.on('worker', (worker) => worker.once('online', () => v8.setFlagsFromString(SMALL_HEAP)));
 }

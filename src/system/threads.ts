@@ -15,7 +15,7 @@ export interface Thread<Remote extends object> {
 /** Starts one of our bundles. When it dies, every open call fails with the cause. */
 export function startThread<Remote extends object, Local extends object>(bundle: string, local: Local, onEnd?: () => void, workerData?: unknown): Thread<Remote> {
   // Our garbage is small and dies young, so a large nursery would only cost memory.
-  const worker = new Worker(path.join(import.meta.dirname, `${bundle}.cjs`), { workerData, resourceLimits: { maxYoungGenerationSizeMb: 6 } });
+  const worker = new Worker(path.join(import.meta.dirname, `${bundle}.cjs`), { workerData, resourceLimits: { maxYoungGenerationSizeMb: 3 } });
   const remote = connect<Remote, Local>(worker, local);
   let cause = 'it was stopped';
   worker.on('error', (error) => (cause = error.message));
