@@ -10,6 +10,17 @@ export function byteSet(characters: string): Uint8Array {
   return set;
 }
 
+/** Passes over words with only bytes above the quote, as all of base64 is, 64 bytes at a time. V8 compiles these BigInts to machine words. */
+function skipHighWords(words: BigInt64Array, i: number, end: number): number {
+  const low = 0x2323232323232323n;
+  for (const last = end - 8; i <= last; i += 8) {
+    const first = (words[i] - low) | (words[i + 1] - low) | (words[i + 2] - low) | (words[i + 3] - low);
+    const second = (words[i + 4] - low) | (words[i + 5] - low) | (words[i + 6] - low) | (words[i + 7] - low);
+    if (BigInt.asIntN(64, (first | second) & -0x7f7f7f7f7f7f7f80n) !== 0n) break;
+  }
+  return i;
+}
+
 /**
  * The part of a file that is in memory, and the tight loops over it.
  * The bytes after `filled` stop every loop, so that none checks bounds.
@@ -23,14 +34,14 @@ export class Window {
   /** Whether the string scanned last had an escape. */
   escaped = false;
   private readonly view: DataView;
-  private readonly words: Int32Array;
+  private readonly words: BigInt64Array;
   private nextBackslash = -1;
 
   constructor(capacity: number) {
     this.capacity = capacity;
     this.bytes = Buffer.allocUnsafeSlow(capacity + 64);
     this.view = new DataView(this.bytes.buffer);
-    this.words = new Int32Array(this.bytes.buffer, 0, this.bytes.length >> 2);
+    this.words = new BigInt64Array(this.bytes.buffer);
   }
 
   /** Takes in `count` bytes that were written after `filled`. */
@@ -75,20 +86,12 @@ export class Window {
 
   /** As `skipString`, several times faster where the content is base64. */
   skipBase64(position: number): number {
-    const { bytes, words } = this;
+    const { bytes } = this;
     const backslash = this.backslashFrom(position);
-    for (; (position & 3) !== 0; position++) {
+    for (; (position & 7) !== 0; position++) {
       if (bytes[position] <= QUOTE || position === backslash) return this.skipString(position);
     }
-    let i = position >> 2;
-    // Every base64 character is above the quote, and so above the control characters.
-    const low = 0x23232323;
-    for (const last = (backslash >> 2) - 8; i <= last; i += 8) {
-      const first = (words[i] - low) | (words[i + 1] - low) | (words[i + 2] - low) | (words[i + 3] - low);
-      const second = (words[i + 4] - low) | (words[i + 5] - low) | (words[i + 6] - low) | (words[i + 7] - low);
-      if (((first | second) & 0x80808080) !== 0) break;
-    }
-    return this.skipString(i << 2);
+    return this.skipString(skipHighWords(this.words, position >> 3, backslash >> 3) << 3);
   }
 
   /** Where the next quote or escape is, or else the window's end. The bytes before it are not checked. */
