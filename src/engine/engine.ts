@@ -53,7 +53,7 @@ export class Engine {
       host,
       inventory,
       codexHomes: codexHomes(host, inventory.stores, (root) => analyzer.cache('heads', root).remember),
-      analyze: (sessions, trim) => analyzer.analyze(inventory, sessions, { ...task, trim }),
+      analyze: (sessions, trim) => analyzer.analyze(inventory, sessions, { ...task, trim, isForPlan: true }),
     };
   }
 

@@ -17,6 +17,8 @@ import { summarize, type SummaryOptions, unreadable } from './summary.ts';
 export interface FileJob extends SummaryOptions {
   agent: AgentId;
   file: StoredFile;
+  /** In place of any that was kept before. */
+  keepsIndex?: boolean;
 }
 
 export interface FileResult {
@@ -56,12 +58,13 @@ function checkpointOf(host: Host, { file, trim }: FileJob): Checkpoint | undefin
   return hasOnlyGrown && saved.index.smallestCut <= trim.outputBytes && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
 }
 
-let latest: { path: string; stamp: string; index: TranscriptIndex } | undefined;
+let kept: { path: string; stamp: string; index: TranscriptIndex } | undefined;
 
-/** The index that this thread made last, from the file itself, so that a plan and its action share one pass. */
-export function takeLatestIndex({ path, stamp }: StoredFile, smallestCut: number): TranscriptIndex | undefined {
-  const taken = latest?.path === path && latest.stamp === stamp && latest.index.smallestCut <= smallestCut ? latest.index : undefined;
-  latest = undefined;
+/** The index that this thread kept, made from the file itself, so that a plan and its action share one pass. */
+export function takeKeptIndex({ path, stamp }: StoredFile, smallestCut: number): TranscriptIndex | undefined {
+  if (kept?.path !== path) return undefined;
+  const taken = kept.stamp === stamp && kept.index.smallestCut <= smallestCut ? kept.index : undefined;
+  kept = undefined;
   return taken;
 }
 
@@ -70,10 +73,10 @@ export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise
   const rules = agentOf(job.agent).rules!;
   const isResumable = file.length >= WORTH_RESUMING && !isCompressed(file.path) && !rules.isDocument?.(file.path);
   try {
-    latest = undefined;
+    if (job.keepsIndex) kept = undefined;
     const earlier = isResumable ? checkpointOf(host, job) : undefined;
     const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier, smallestCut: job.trim.outputBytes });
-    if (!earlier) latest = { path: file.path, stamp: file.stamp, index };
+    if (job.keepsIndex && !earlier) kept = { path: file.path, stamp: file.stamp, index };
     if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
       const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: inodeOf(file.path), length: index.length, sample: sampleOf(file.path, resumeAt) };
       writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);

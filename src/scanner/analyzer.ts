@@ -15,6 +15,8 @@ const NO_FORKS: ForkPoint[] = [];
 
 export interface AnalyzeOptions extends Task {
   trim?: TrimOptions;
+  /** An action follows, which can use the index of the largest file. */
+  isForPlan?: boolean;
   onAnalysis?: (session: Session, analysis: Analysis) => void;
 }
 
@@ -72,7 +74,9 @@ export class Analyzer {
       }
       const total = sum(jobs, (job) => job.file.length);
       let read = 0;
-      await analyzeFiles(this.host, jobs.sort((a, b) => b.file.length - a.file.length), {
+      jobs.sort((a, b) => b.file.length - a.file.length);
+      if (options.isForPlan && jobs.length > 0) jobs[0].keepsIndex = true;
+      await analyzeFiles(this.host, jobs, {
         signal,
         onBytes: (count) => onProgress?.({ label: 'Analysing', fraction: Math.min(1, (read += count) / total) }),
         onResult: ({ session, file, parts, stamp }, { analysis, isLasting }) => {

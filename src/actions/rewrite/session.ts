@@ -7,7 +7,7 @@ import { count } from '../../model/format.ts';
 import type { Session, StoredFile } from '../../model/inventory.ts';
 import type { RewriteAction } from '../../model/plan.ts';
 import { changedMeanwhile, Refusal } from '../../model/refusal.ts';
-import { takeLatestIndex } from '../../scanner/analyze-file.ts';
+import { takeKeptIndex } from '../../scanner/analyze-file.ts';
 import { problemOf } from '../../scanner/indexer.ts';
 import { useCheck } from '../../scanner/use.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
@@ -61,7 +61,7 @@ export class SessionRewrite {
       const isOurDoing = this.run.rewritten.has(this.session.store) && file && Math.abs(file.modified - planned.modified) < 1;
       if (!file || (file.stamp !== planned.stamp && !isOurDoing)) throw changedMeanwhile();
       const smallestCut = change === 'trim' ? trim!.outputBytes : Infinity;
-      const index = takeLatestIndex(file, smallestCut);
+      const index = takeKeptIndex(file, smallestCut);
       const { path } = file;
       const transcript = index ? { path, compressed: isCompressed(path), rules: rules!, index } : await readTranscript(path, rules!, { pace: this.run.pace, smallestCut });
       const problem = problemOf(path, transcript.rules, transcript.index);
