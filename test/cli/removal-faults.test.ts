@@ -65,13 +65,13 @@ describe('Faults in removal', function () {
 
   for (const [name, write] of Object.entries(REMOVALS)) {
     describe(name, () => {
-      for (const kind of ['kill', 'EIO', 'cancel']) {
+      for (const kind of ['kill', 'EIO', 'ENOSPC', 'cancel']) {
         it(`leaves nothing half there, with ${kind} at each write, rename and unlink, and the next run finishes`, async () => {
           const strike = async (at) => {
             const { home, args, going, needs, assertDone } = prepared(write);
             const { code, stdout, stderr } = await run(home, [...args, '--yes'], withFault({ at, kind }));
             for (const [file, others] of needs) assert.ok(!fs.existsSync(file) || others.every(fs.existsSync), `${file} is left without a part, at ${at}`);
-            if (kind === 'EIO' && code !== 0) assert.match(stdout + stderr, /EIO/);
+            if (kind.startsWith('E') && code !== 0) assert.ok((stdout + stderr).includes(kind), stdout + stderr);
             if (code === 0 && kind !== 'cancel') assert.deepEqual(going.filter(fs.existsSync), [], `at ${at}`);
             // A session that is gone cannot be named again, so any run has to finish it.
             await (args[0] === 'delete' && !fs.existsSync(going[0]) ? json(home, ['scan']) : act(home, args));

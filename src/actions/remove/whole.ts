@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { Pace } from '../../jsonl/pace.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { errorCode, Refusal } from '../../model/refusal.ts';
 import { attempt, ifPresent } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import type { Run } from '../job.ts';
@@ -9,6 +9,18 @@ import { checkRemovable, remove } from './remover.ts';
 
 /** Undefined on a disk too full for it, where removal is the way out and must go on. */
 const tryJournal = (host: Host, entry: Omit<RemovalEntry, 'version'>): Journal<RemovalEntry> | undefined => attempt(() => Journal.beginRemoval(host, entry));
+
+/** False on a disk too full for the new name. */
+function tryRename(folder: string, name: string): boolean {
+  try {
+    fs.renameSync(folder, name);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === 'ENOSPC') return false;
+    const isOpen = process.platform === 'win32' && (errorCode(error) === 'EPERM' || errorCode(error) === 'EBUSY');
+    throw isOpen ? new Refusal('in-use', `A program has a file in ${folder} open.`) : error;
+  }
+}
 
 /** Removes what belongs together, in order. Once `path`, which is among it, has gone, the next run finishes an interrupted removal. */
 export async function removeTogether(host: Host, entry: Omit<RemovalEntry, 'version'>, run: Run): Promise<void> {
@@ -22,8 +34,10 @@ export async function removeAtOnce(host: Host, root: string, target: string, run
   checkRemovable(root, target);
   const hidden = hiddenBeside(target, 'gone');
   const journal = ifPresent(() => fs.lstatSync(target).isDirectory()) ? tryJournal(host, { root, path: target, removing: [hidden] }) : undefined;
-  if (!journal) return void (await remove(root, target, run));
-  fs.renameSync(target, hidden);
+  if (!journal || !tryRename(target, hidden)) {
+    journal?.end();
+    return void (await remove(root, target, run));
+  }
   try {
     await remove(root, hidden, run);
   } catch (error) {
