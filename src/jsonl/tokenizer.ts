@@ -315,7 +315,7 @@ export class Tokenizer {
     const window = this.window;
     const { isKey, value, tap } = this.openString!;
     window.escaped = false;
-    const end = tap instanceof PayloadTap ? tap.skip(window) : window.skipString(position);
+    const end = tap instanceof PayloadTap ? tap.skip(window) : window.skipBase64(position);
     if (window.bytes[end] !== QUOTE) {
       if (this.isCutShort(end)) tap?.drain(window, end);
       else this.damage();
