@@ -61,7 +61,9 @@ describe('The main job, on a store that the real Codex wrote', () => {
       await editor.page.waitForTimeout(6000);
       assert.ok(sizeOf(fileOf(ids.images)) > size);
     }
-    await eventually(() => assert.ok(sizeOf(fileOf(ids.images)) < size - 1e6), 60_000);
+    // The file shrinks before the rest of the transaction is done.
+    await editor.toast(/Freed/).waitFor({ timeout: 60_000 });
+    assert.ok(sizeOf(fileOf(ids.images)) < size - 1e6);
     assert.match((await everyLook(CODEX.current, home, { images: ids.images }, ['ui']))['images ui'], /Still working/);
   });
 
@@ -73,7 +75,8 @@ describe('The main job, on a store that the real Codex wrote', () => {
     }
     await editor.toast(/A fork or revert goes back/).getByRole('button', { name: 'Undo' }).click();
     await editor.confirm('Undo');
-    await eventually(() => assert.doesNotMatch(fs.readFileSync(fileOf(ids.images), 'utf8'), /Agent Storage: a/));
+    await editor.toast(/Used/).waitFor();
+    assert.doesNotMatch(fs.readFileSync(fileOf(ids.images), 'utf8'), /Agent Storage: a/);
   });
 
   it('deletes from the palette, and lists the subagent that goes too', async () => {
