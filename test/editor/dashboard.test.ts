@@ -225,7 +225,7 @@ describe('Hostile titles, paths and SVG images', () => {
     await isText(editor.dialog);
     await editor.confirm('Cancel');
     fs.linkSync(file, path.join(home, 'link'));
-    await editor.inline(/<img/, 'Optimize');
+    await editor.inline(/<img/, 'Optimize', editor.toast(/hard link/));
     await isText(editor.toast(/hard link/));
 
     await editor.openDashboard();

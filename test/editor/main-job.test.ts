@@ -57,6 +57,8 @@ describe('The main job, on a store that the real Codex wrote', () => {
       assert.match(await editor.confirm('Do it when the agent closes it'), /1 session is in use[^]*more than two turns/);
       await editor.item(/Two pictures.*waiting/).waitFor();
       await editor.page.reload();
+      await editor.statusBar.waitFor({ timeout: 60_000 });
+      await editor.openSidebar();
       await editor.item(/Codex/).waitFor();
       await editor.page.waitForTimeout(6000);
       assert.ok(sizeOf(fileOf(ids.images)) > size);

@@ -60,10 +60,12 @@ describe('The sidebar and the status bar', () => {
 
   it('compresses several selected sessions, and marks them', async () => {
     const { editor } = state;
-    await editor.item(/Fix the flaky/).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
-    await editor.page.keyboard.press('Escape');
-    for (const name of [/Fix the flaky/, /Migrate billing/]) await editor.item(name).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
-    await editor.menu(/Migrate billing/, 'Compress');
+    await editor.until(editor.dialog.filter({ hasText: '2 sessions' }), async () => {
+      await editor.item(/Fix the flaky/).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
+      await editor.page.keyboard.press('Escape');
+      for (const name of [/Fix the flaky/, /Migrate billing/]) await editor.item(name).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
+      await editor.menu(/Migrate billing/, 'Compress');
+    });
     assert.match(await editor.confirm('Compress'), /Compress 2 sessions and free about[^]*Resuming the largest/);
     await editor.item(/Migrate billing.*compressed/).waitFor();
     assert.equal((await session('Fix the flaky')).compressed, true);
@@ -76,10 +78,8 @@ describe('The sidebar and the status bar', () => {
   it('keeps a session, and reveals where it is', async () => {
     const { editor } = state;
     await editor.item(/Match the onboarding/).click({ position: { x: 70, y: 10 } });
-    await editor.menu(/Match the onboarding/, 'Keep');
-    await editor.item(/Match the onboarding.*kept/).waitFor();
-    await editor.menu(/Match the onboarding/, 'Reveal in File Manager');
-    await editor.toast(/path was copied/).waitFor();
+    await editor.until(editor.item(/Match the onboarding.*kept/), () => editor.menu(/Match the onboarding/, 'Keep'));
+    await editor.until(editor.toast(/path was copied/), () => editor.menu(/Match the onboarding/, 'Reveal in File Manager'));
     const { kept, path: file } = await session('Match the onboarding');
     assert.deepEqual([kept, await editor.page.evaluate(() => navigator.clipboard.readText())], [true, file]);
   });

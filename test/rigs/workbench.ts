@@ -31,8 +31,20 @@ export class Workbench {
     return workbench;
   }
 
+  /** The editor loses a click on a tree that it is just refreshing. A person would try again, and so does this. */
+  async until(outcome, act) {
+    let isFirst = true;
+    await eventually(async () => {
+      if (!isFirst) await this.page.keyboard.press('Escape');
+      isFirst = false;
+      await act();
+      await outcome.waitFor({ timeout: 5000 });
+    }, 45_000);
+  }
+
   async openSidebar() {
-    await this.page.locator('.activitybar').getByRole('tab', { name: 'Agent Storage' }).click();
+    const title = this.page.locator('.sidebar .title-label', { hasText: 'Agent Storage' });
+    await this.until(title, async () => (await title.isVisible()) || this.page.locator('.activitybar').getByRole('tab', { name: 'Agent Storage' }).click());
   }
 
   async openDashboard() {
@@ -52,8 +64,8 @@ export class Workbench {
     await this.item(name).click({ position: { x: 70, y: 10 } });
   }
 
-  async inline(name, action) {
-    await eventually(async () => {
+  async inline(name, action, outcome = this.dialog) {
+    await this.until(outcome, async () => {
       await this.item(name).hover();
       await this.item(name).getByRole('button', { name: action }).click({ timeout: 1000 });
     });
@@ -62,7 +74,7 @@ export class Workbench {
   async menu(name, action) {
     await this.item(name).click({ button: 'right', position: { x: 70, y: 10 } });
     // A menu ignores clicks for a moment after it opens.
-    await this.page.getByRole('menuitem', { name: action, exact: true }).click({ delay: 200 });
+    await this.page.getByRole('menuitem', { name: action, exact: true }).click({ delay: 200, timeout: 3000 });
   }
 
   async command(title) {
