@@ -7,7 +7,7 @@ import { ACTION_NAMES, type RewriteAction, SESSION_ACTIONS, type SessionAction }
 import { hardLinked, reasonOf, Refusal } from '../model/refusal.ts';
 import { useCheck } from '../scanner/use.ts';
 import { Activity } from '../system/activity.ts';
-import { readDatabase } from '../system/sqlite.ts';
+import { readDatabase } from '../system/sqlite-read.ts';
 import { compressGate } from './codex/compress-gate.ts';
 import { knownTables, projectionFile } from './codex/projection-schema.ts';
 import { checkForks, isPaginated } from './codex/transaction.ts';

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { json, refusal, run, sessionsOf } from '../support/cli.ts';
 import { cursorDatabase } from '../support/databases.ts';
@@ -60,7 +62,8 @@ describe('Cursor', () => {
     assert.ok(!JSON.stringify([await run(home, ['scan', '--json']), sessions]).includes(TOKEN));
   });
 
-  for (const journalMode of ['wal', 'delete']) {
+  // With a log the writer never rests, so that our reads meet it in mid-commit. Without one, a reader needs the gaps.
+  for (const [journalMode, rest] of [['wal', () => setImmediate()], ['delete', () => setTimeout(2)]]) {
     it(`changes no file and never makes a live writer fail, with a ${journalMode} journal`, async () => {
       const { home, user, global } = cursorHome(journalMode);
       global.database.pragma('synchronous = OFF');
@@ -77,10 +80,24 @@ describe('Cursor', () => {
         for (let i = 0; i < 5; i++) counts.push((await sessionsOf(home)).length);
         return counts;
       })().finally(() => (isScanning = false));
-      // With no busy timeout, a write throws at once if a reader is in its way.
-      for (let i = 0; isScanning; i++, await new Promise((resolve) => setTimeout(resolve, 2))) global.row(`bubbleId:chat-1:more-${i}`, 'x'.repeat(500));
+      for (let i = 0; isScanning; i++, await rest()) global.row(`bubbleId:chat-1:more-${i % 3000}`, 'x'.repeat(500));
       assert.deepEqual(await scans, Array(5).fill(1500));
       global.database.close();
     });
   }
+
+  it('takes no lock on a database at rest, and names the cause when a commit was left half done', async () => {
+    const { home, user, global } = cursorHome('delete');
+    global.chat('chat', { name: 'Chat' }, ['a']);
+    global.database.exec('BEGIN EXCLUSIVE');
+    assert.equal((await sessionsOf(home)).length, 1);
+    // Past the size of its cache, SQLite writes a transaction's pages into the file before the commit.
+    global.database.pragma('cache_size = 1');
+    for (let i = 0; i < 500; i++) global.chat(`uncommitted-${i}`, {}, ['x'.repeat(500)]);
+    const crashed = tempFolder();
+    fs.cpSync(user, path.join(crashed, path.relative(home, user)), { recursive: true });
+    global.database.close();
+    assert.deepEqual(await sessionsOf(crashed), []);
+    assert.match((await run(crashed, ['scan'])).stdout, /Its chats cannot be listed \(a write to it was interrupted/);
+  });
 });

@@ -2,7 +2,8 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { ifPresent, readJson } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
-import { columnsOf, type Database, readDatabase, tablesOf } from '../../system/sqlite.ts';
+import { readDatabase } from '../../system/sqlite-read.ts';
+import { columnsOf, type Database, tablesOf } from '../../system/sqlite.ts';
 import { databasesOf } from './homes.ts';
 
 export interface ThreadRow {

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { sum } from '../../model/collections.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt, readJson } from '../../system/files.ts';
-import { readDatabase } from '../../system/sqlite.ts';
+import { readDatabase } from '../../system/sqlite-read.ts';
 import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
 
 const Named = v.object({ name: v.optional(v.string()) });

@@ -4,7 +4,8 @@ import { getOrAdd } from '../../model/collections.ts';
 import type { StoreFact } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt } from '../../system/files.ts';
-import { type Database, readDatabase, tablesOf } from '../../system/sqlite.ts';
+import { readDatabase } from '../../system/sqlite-read.ts';
+import { type Database, tablesOf } from '../../system/sqlite.ts';
 import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
 import { workspacePath, workspaceStorage } from './workspaces.ts';
 

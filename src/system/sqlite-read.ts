@@ -1,0 +1,70 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { errorCode } from '../model/refusal.ts';
+import { stampOf } from './files.ts';
+import { connect, type Database } from './sqlite.ts';
+
+type Read<T> = (database: Database) => T;
+
+const ATTEMPTS = 10;
+const ATTEMPTS_BEFORE_LOCKING = 3;
+const BUSY_MS = 500;
+/** The editors' SQLite binding waits a second for a lock, and then fails the write. */
+const LONGEST_LOCK_MS = 250;
+/** File times move in steps of up to this, so a second write so soon after the first may not show. */
+const CLOCK_TICK_MS = 16;
+/** What a reader that may write nothing gets while an agent commits, or just opens or closes the database. */
+const MET_A_WRITER = /^SQLITE_(READONLY|CORRUPT|CANTOPEN|IOERR)/;
+const AGENT_REPAIRS = 'the agent repairs that when it next starts';
+
+function readWith<T>(file: string, uriQuery: string, read: Read<T>): T {
+  // Windows keeps a second copy of the environment for C code, which may not have the variable that allows URIs.
+  const name = process.platform === 'win32' ? path.toNamespacedPath(file) : `${pathToFileURL(file).href}?${uriQuery}`;
+  const database = connect(name, { readonly: true, fileMustExist: true, timeout: BUSY_MS });
+  try {
+    return read(database);
+  } finally {
+    database.close();
+  }
+}
+
+const readSnapshot = <T>(file: string, read: Read<T>): T => readWith(file, 'mode=ro&readonly_shm=1', (database) => database.transaction(read)(database));
+
+/** Throws if the writer died in its commit. */
+const waitForCommit = (file: string): unknown => readSnapshot(file, (database) => database.pragma('schema_version'));
+
+const sizeOf = (file: string): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.size;
+
+/** Undefined if a write may have torn what was read. */
+function readOnce<T>(file: string, read: Read<T>, mayLock: boolean): { result: T } | undefined {
+  const logBytes = sizeOf(`${file}-wal`);
+  if (logBytes !== undefined && fs.existsSync(`${file}-shm`)) return { result: readSnapshot(file, read) };
+  if (logBytes) throw Object.assign(new Error(`its write-ahead log has no index; ${AGENT_REPAIRS}`), { code: 'SQLITE_CANTOPEN' });
+  // With no log a reader's lock holds up the writer, so a lock is the last resort, for a read that has just proved short.
+  const before = fs.statSync(file);
+  const wasAtRest = Math.abs(Date.now() - before.mtimeMs) > CLOCK_TICK_MS;
+  if (sizeOf(`${file}-journal`)) waitForCommit(file);
+  const start = Date.now();
+  const result = readWith(file, 'immutable=1', read);
+  if (wasAtRest && stampOf(before) === stampOf(fs.statSync(file))) return { result };
+  return mayLock && Date.now() - start < LONGEST_LOCK_MS ? { result: readSnapshot(file, read) } : undefined;
+}
+
+/**
+ * Reads one state of an agent's database and changes no file, not even its `-shm`. `read` may be called several times.
+ * `SQLITE_USE_URI` must have been set on the main thread.
+ */
+export function readDatabase<T>(file: string, read: Read<T>): T {
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    try {
+      const whole = readOnce(file, read, attempt >= ATTEMPTS_BEFORE_LOCKING);
+      if (whole) return whole.result;
+    } catch (error) {
+      if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK') throw new Error(`a write to it was interrupted; ${AGENT_REPAIRS}`, { cause: error });
+      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '')) throw error;
+    }
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLOCK_TICK_MS + 1);
+  }
+  throw new Error('the agent is writing to it without a pause');
+}
