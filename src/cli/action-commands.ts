@@ -1,4 +1,3 @@
-import path from 'node:path';
 import readline from 'node:readline/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as v from 'valibot';
@@ -9,7 +8,7 @@ import { count } from '../model/format.ts';
 import { type AgentId, type Category, CLEAN_CATEGORIES } from '../model/inventory.ts';
 import { type ActionRequest, SESSION_ACTIONS, type SessionAction } from '../model/plan.ts';
 import { UsageError } from '../model/refusal.ts';
-import { realPathOf } from '../system/files.ts';
+import { resolvedPath } from '../system/files.ts';
 import { changeSettings, Days, readSettings } from '../system/settings.ts';
 import { offersText, planText, reportText } from '../text/action-text.ts';
 import { Context } from './context.ts';
@@ -103,14 +102,12 @@ function addSessionAction(program: Command, action: SessionAction): void {
   });
 }
 
-const realPath = (name: string): string => realPathOf(name) ?? path.resolve(name);
-
 async function clean(names: string[], options: Confirmation & { agent?: AgentId }, command: Command): Promise<void> {
   const context = new Context(command);
   const offered = (await context.scan()).stores.flatMap((store) => store.cleanables);
   const categories = names.filter((name): name is Category => CLEAN_CATEGORIES.includes(name as Category));
   const paths = names.filter((name) => !categories.includes(name as Category)).map((name) => {
-    const item = offered.find((cleanable) => cleanable.paths.includes(realPath(name)));
+    const item = offered.find((cleanable) => cleanable.paths.includes(resolvedPath(name)));
     if (!item) throw new UsageError(`${name} is not something that Clean removes. Choose from ${CLEAN_CATEGORIES.join(', ')}, or give the path of an item.`);
     return item.paths[0];
   });
@@ -129,7 +126,7 @@ async function reclaim(options: Confirmation & { keepDays?: number; pick?: strin
   const mayAsk = confirmedRetentionDays !== undefined && options.keepDays === undefined && !options.yes && !options.dryRun && hasTerminal();
   if (mayAsk && (await ask(`A program shortened the retention to ${count(days, 'day')}. Accept that?`))) changeSettings(context.host, { codexDataRetentionDays: days });
   await context.scan();
-  await act(context, { action: 'reclaim', keepDays: options.keepDays, picked: options.pick?.map(realPath) }, options);
+  await act(context, { action: 'reclaim', keepDays: options.keepDays, picked: options.pick?.map(resolvedPath) }, options);
 }
 
 export function addActionCommands(program: Command): void {

@@ -2,8 +2,8 @@ import v8 from 'node:v8';
 
 /** We keep little, so collecting early is cheap, and a growing heap would only cost memory. */
 const SMALL_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=20 --no-parallel-scavenge';
-/** Most runs are short: more compilers only take turns from the work, and large functions are compiled too late. */
-const QUICK_COMPILER = '--concurrent-turbofan-max-threads=1 --max-inlined-bytecode-size=120';
+/** Most runs are short: more compilers only take turns from the work, and what is compiled in large pieces comes too late. */
+const QUICK_COMPILER = '--concurrent-turbofan-max-threads=1 --max-inlined-bytecode-size=120 --no-baseline-batch-compilation';
 /** A run that ends within this needs no collection of the whole heap. */
 const SHORT_RUN_MS = 400;
 

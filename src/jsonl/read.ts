@@ -3,12 +3,12 @@ import { loadFingerprints } from './fingerprint.ts';
 import type { KnownArray, Shape, Value } from './outline.ts';
 import type { Pace } from './pace.ts';
 import { type ByteSource, openSource } from './source.ts';
-import { type LineHandler, Tokenizer } from './tokenizer.ts';
+import { type LineHandler, LOOKAHEAD, Tokenizer } from './tokenizer.ts';
 import { Window } from './window.ts';
 
 /** Small enough to stay in the processor's cache between the read and the passes over it. */
 const WINDOW_BYTES = 256 << 10;
-/** Many readers want only the first lines, and one echo is soon followed by the next. */
+/** Many readers want only the first lines. */
 const FIRST_READ_BYTES = 32 << 10;
 
 const idleWindows: Window[] = [];
@@ -36,12 +36,13 @@ export async function readSource(source: ByteSource, shape: Shape, onLine: LineH
     const handler: LineHandler = until === undefined ? onLine : (line): boolean => onLine(line) !== false && line.end < until;
     const tokenizer = new Tokenizer(window, shape, handler, isDocument, source.readAt && knownArrays && new Echoes(source.readAt, knownArrays));
     for (let room = FIRST_READ_BYTES; !tokenizer.stopped; ) {
-      const count = await source.read(window.slice(window.filled, room));
+      const count = await source.read(window.slice(window.filled, Math.min(window.filled + room, window.capacity)));
       window.grow(count);
       const echoed = tokenizer.read(count === 0);
       if (count === 0) return window.offset + window.filled;
       if (echoed > 0) await source.skip(echoed);
-      room = echoed > 0 ? FIRST_READ_BYTES : window.capacity;
+      // What is read of an echo is read in vain, and the next one is likely as far off as the last.
+      room = echoed > 0 ? tokenizer.bytesBetweenEchoes + LOOKAHEAD : Math.min(4 * room, window.capacity);
       await pace?.advance(count + echoed);
     }
     return window.offset;

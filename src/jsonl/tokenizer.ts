@@ -79,6 +79,9 @@ interface OpenString {
 /** Checks JSON Lines byte by byte, in memory that does not depend on a line's length, and outlines each record. */
 export class Tokenizer {
   stopped = false;
+  /** From the end of the echo before the last to the start of the last. */
+  bytesBetweenEchoes = 0;
+  private lastEchoEnd = 0;
   private readonly window: Window;
   private readonly root: Matcher;
   private readonly onLine: LineHandler;
@@ -188,6 +191,8 @@ export class Tokenizer {
     const echo = this.atEnd ? undefined : this.echoes?.find(frame.start);
     if (!echo) return bracket + 1;
     this.container(this.depth).echo = echo;
+    this.bytesBetweenEchoes = frame.start - this.lastEchoEnd;
+    this.lastEchoEnd = frame.start + echo.length;
     frame.index = echo.count - 1;
     if (this.state !== DAMAGED) this.state = SEPARATOR;
     return bracket + echo.length;

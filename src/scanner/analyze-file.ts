@@ -76,8 +76,9 @@ export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise
     if (job.keepsIndex) kept = undefined;
     const earlier = isResumable ? checkpointOf(host, job) : undefined;
     const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier, smallestCut: job.trim.outputBytes });
+    // A rewrite follows, after which a checkpoint would be of no use.
     if (job.keepsIndex && !earlier) kept = { path: file.path, stamp: file.stamp, index };
-    if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
+    else if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
       const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: inodeOf(file.path), length: index.length, sample: sampleOf(file.path, resumeAt) };
       writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);
     }

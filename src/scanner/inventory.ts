@@ -5,7 +5,7 @@ import { isCompressed } from '../jsonl/source.ts';
 import { largestFirst, sum } from '../model/collections.ts';
 import type { Inventory, Session, Store } from '../model/inventory.ts';
 import { reasonOf } from '../model/refusal.ts';
-import { attempt, realPathOf } from '../system/files.ts';
+import { attempt, resolvedPath } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
 import { type Settings, settingsOrDefaults } from '../system/settings.ts';
 import { FileCache } from './cache.ts';
@@ -27,7 +27,7 @@ export function findSites(host: Host, settings: Settings): { agent: Agent; site:
   for (const agent of AGENTS) {
     for (const site of agent.sites(host, settings)) {
       if (!attempt(() => fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory())) continue;
-      const root = realPathOf(site.root) ?? site.root;
+      const root = resolvedPath(site.root);
       if (!found.has(root)) found.set(root, { agent, site: { ...site, root } });
     }
   }

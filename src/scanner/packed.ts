@@ -1,7 +1,7 @@
 import type { Analysis, Media, Savings } from '../model/analysis.ts';
 import { combine, mediaFigures } from './summary.ts';
 
-/** A file's analysis as JSON without its keys, which takes a fifth of the memory. */
+/** A file's analysis as JSON without its keys, which takes far less memory than its objects. */
 export type PackedAnalysis = string;
 
 type Rare = Pick<Analysis, 'growth' | 'readsReferences' | 'forkOf' | 'afterMedia' | 'problem'>;

@@ -52,6 +52,9 @@ export const readJson = (file: string): unknown => JSON.parse(readText(file));
 /** With no links, and in the case that it has on the disk. Undefined if it is not there. */
 export const realPathOf = (file: string): string | undefined => attempt(() => fs.realpathSync.native(file));
 
+/** The same, or just the absolute path if it is not there. */
+export const resolvedPath = (file: string): string => realPathOf(file) ?? path.resolve(file);
+
 /** For finding a path in what another program says: macOS and Windows take several spellings for one name. */
 export const folded = (text: string): string => (process.platform === 'linux' ? text : text.normalize().toLowerCase().replaceAll('/', path.sep));
 

@@ -26,7 +26,7 @@ function listFromProc(): Listing {
   const targetOf = (link: string): string => attempt(() => fs.readlinkSync(link)) ?? '';
   const open = pids.flatMap((pid) => entriesOf(`/proc/${pid}/fd`)).map((link) => ({ link, target: targetOf(link) }));
   return {
-    paths: once(() => [...open.map(({ target }) => target), ...pids.map((pid) => targetOf(`/proc/${pid}/exe`))].filter((target) => target.startsWith('/'))),
+    paths: () => [...open.map(({ target }) => target), ...pids.map((pid) => targetOf(`/proc/${pid}/exe`))].filter((target) => target.startsWith('/')),
     // By inode, since a container has other paths, and a replaced file has none.
     inodes: new Set(open.flatMap(({ link, target }) => (TRANSCRIPT.test(target) ? (attempt(() => fs.statSync(link).ino) ?? []) : []))),
   };
@@ -40,7 +40,7 @@ function listFromLsof(): Listing {
   const output = outputOf('/usr/sbin/lsof', ['-w', '-n', '-P', '-F', 'in', '-d', '^cwd', '-a', '-p', `^${process.pid}`], 'C');
   const fields = output.split('\n');
   const valuesOf = (letter: string): string[] => fields.filter((field) => field[0] === letter).map((field) => field.slice(1));
-  return { paths: once(() => valuesOf('n').map(unescapeName)), inodes: new Set(valuesOf('i').map(Number)) };
+  return { paths: () => valuesOf('n').map(unescapeName), inodes: new Set(valuesOf('i').map(Number)) };
 }
 
 function isOpenOnWindows(file: string): boolean {

@@ -66,9 +66,10 @@ function spanAt(cells: Float64Array, at: number): Span | undefined {
 /** The first lasting copy of the same content. */
 export const sourceOf = ({ cells }: CopyTable, copy: Copy): Span | undefined => spanAt(cells, slotOf(cells, keyOf(copy)));
 
-/** In the order of the file. */
-export function* sourcesWithLength({ cells }: CopyTable, lengths: Set<number>): Generator<Span> {
+/** In the order of the file. The result lists them afresh for each use. */
+export function sourcesWithLength({ cells }: CopyTable, lengths: Set<number>): () => IteratorObject<Span> {
   const slots: number[] = [];
   for (let at = 0; at < cells.length; at += CELLS) if (lengths.has(cells[at + LENGTH]) && spanAt(cells, at)) slots.push(at);
-  for (const at of slots.sort((a, b) => cells[a + START] - cells[b + START])) yield spanAt(cells, at)!;
+  slots.sort((a, b) => cells[a + START] - cells[b + START]);
+  return () => slots.values().map((at) => spanAt(cells, at)!);
 }

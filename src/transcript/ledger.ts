@@ -9,7 +9,7 @@ export const outerFirst = (a: Span, b: Span): number => a.start - b.start || b.e
 
 /**
  * Findings about a transcript, in the order of the file. A large file has millions,
- * so all but the latest are packed, into a tenth of the memory. They must be plain JSON.
+ * so all but the latest are packed. They must be plain JSON.
  */
 export class Ledger<T extends Span> implements Iterable<T> {
   length = 0;

@@ -6,7 +6,7 @@ import { desktopPins, readThreads, stateDatabase } from '../../agents/codex/thre
 import { getOrAdd, HOUR } from '../../model/collections.ts';
 import type { Inventory, Session, Store } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
-import { entriesOf, isInside, readJson, realPathOf } from '../../system/files.ts';
+import { entriesOf, isInside, readJson, resolvedPath } from '../../system/files.ts';
 import { bothFolders, type Host } from '../../system/host.ts';
 import { describeIssue, expandHome, type Settings } from '../../system/settings.ts';
 import { isGoneFromItsVolume } from '../../system/volumes.ts';
@@ -51,12 +51,10 @@ function pinnedIds(host: Host, root: string): string[] {
   return [...rows.filter((row) => row.pinned).map((row) => row.id), ...desktopPins(root)];
 }
 
-const realPath = (folder: string): string => realPathOf(folder) ?? folder;
-
 /** Whether removing the folder whole could take anything but a generated home that is not in use. */
 function isSafeToRemoveWhole(store: Store, { stores }: Inventory, ownHomes: string[]): boolean {
   const { root } = store;
-  const sharesItsFiles = (other: Store): boolean => isInside(root, other.root) || entriesOf(other.root).some((entry) => isInside(root, realPath(entry)));
+  const sharesItsFiles = (other: Store): boolean => isInside(root, other.root) || entriesOf(other.root).some((entry) => isInside(root, resolvedPath(entry)));
   return (
     looksLikeHome(root) &&
     store.problems.length === 0 &&
@@ -68,8 +66,8 @@ function isSafeToRemoveWhole(store: Store, { stores }: Inventory, ownHomes: stri
 }
 
 export function coveredHomes(host: Host, settings: Settings, inventory: Inventory): { homes: CoveredHome[]; notes: string[] } {
-  const added = settings.reclaimHomes.map((root) => realPath(expandHome(host, root)));
-  const ownHomes = [...added, ...[...bothFolders(host, 'CODEX_HOME', '.codex'), ...settings.extraStores.map(({ root }) => expandHome(host, root))].map(realPath)];
+  const added = settings.reclaimHomes.map((root) => resolvedPath(expandHome(host, root)));
+  const ownHomes = [...added, ...[...bothFolders(host, 'CODEX_HOME', '.codex'), ...settings.extraStores.map(({ root }) => expandHome(host, root))].map(resolvedPath)];
   const stores = inventory.stores.filter((store) => store.agent === 'codex' && (store.generatedIn !== undefined || added.includes(store.root)));
   if (stores.length === 0) return { homes: [], notes: [] };
   const sessionsByStore = Map.groupBy(inventory.sessions, (session) => session.store);

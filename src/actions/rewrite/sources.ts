@@ -1,4 +1,4 @@
-import { lengthOf, type Span } from '../../jsonl/outline.ts';
+import { lengthOf } from '../../jsonl/outline.ts';
 import type { Pace } from '../../jsonl/pace.ts';
 import { getOrAdd } from '../../model/collections.ts';
 import { type ContentName, namedLength } from '../../transcript/content-name.ts';
@@ -39,8 +39,9 @@ export class Sources implements Disposable {
   /** Looks for what is still missing. Only copies of the right length are hashed. */
   async lookIn({ path, compressed, index }: Transcript, pace: Pace): Promise<void> {
     const lengths = new Set(this.missing().map(namedLength));
-    const candidates = (): Generator<Span> => sourcesWithLength(index.copies, lengths);
-    if (lengths.size === 0 || candidates().next().done) return;
+    if (lengths.size === 0) return;
+    const candidates = sourcesWithLength(index.copies, lengths);
+    if (candidates().next().done) return;
     const [from, starts] = [await Excerpts.open(path, compressed, candidates, pace), new Map<ContentName, number>()];
     this.found.push({ from, starts });
     for (const span of candidates()) {

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { spawnSync } from 'cross-spawn';
 import which from 'which';
-import { attempt, entriesOf, realPathOf } from '../../system/files.ts';
+import { attempt, entriesOf, resolvedPath } from '../../system/files.ts';
 import { cacheFolders, type Host } from '../../system/host.ts';
 import { expandHome, type Settings } from '../../system/settings.ts';
 import { byVersion, versionIn } from '../../system/versions.ts';
@@ -61,6 +61,6 @@ export function findCodexBinaries(host: Host, settings: Settings): CodexBinary[]
   const searchPath = host.env.PATH ?? host.env.Path;
   const onPath = searchPath ? (which.sync('codex', { all: true, nothrow: true, path: searchPath }) ?? []) : [];
   const bundled = [...inExtensions(host, program), ...inDesktopApps(host, program)].filter((file) => attempt(() => fs.statSync(file).isFile()));
-  const distinct = Map.groupBy([...named, ...onPath, ...bundled], (file) => realPathOf(file) ?? file);
+  const distinct = Map.groupBy([...named, ...onPath, ...bundled], resolvedPath);
   return [...distinct.values()].map(([file]) => ({ path: file, version: versionOf(host, file) }));
 }
