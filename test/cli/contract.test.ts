@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { minimalEnv } from '../rigs/common.ts';
-import { act, analysisOf, change, CLI, json, refusal, run, sessionsOf } from '../support/cli.ts';
+import { act, analysisOf, change, CLI, json, onTerminal, refusal, run, sessionsOf } from '../support/cli.ts';
 import { base64, textLines } from '../support/content.ts';
 import { age, sizeOf, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
 import { rootOf } from '../support/stores.ts';
@@ -111,11 +109,7 @@ describe('The command line', () => {
   it('asks on a terminal, with a progress bar', async function () {
     if (process.platform !== 'linux') this.skip();
     const { home, large } = sample();
-    const onTerminal = (answer) => {
-      const command = `(sleep 1; echo ${answer}) | script -qec '"${process.execPath}" "${CLI}" --home "${home}" optimize ${large.id}' /dev/null; true`;
-      return execFileSync('sh', ['-c', command], { env: minimalEnv(home), encoding: 'utf8' });
-    };
-    assert.match(onTerminal('n'), /Optimize 1 session and free 1\.2 MB[^]*Go ahead\?[^]*Nothing was changed/);
-    assert.match(onTerminal('y'), /░.*% Optimize: Look at these\.[^]*Freed 1\.2 MB \(1 session\)/);
+    assert.match(await onTerminal(home, ['optimize', large.id], () => 'n'), /Optimize 1 session and free 1\.2 MB[^]*Go ahead\?[^]*Nothing was changed/);
+    assert.match(await onTerminal(home, ['optimize', large.id], () => 'y'), /░.*% Optimize: Look at these\.[^]*Freed 1\.2 MB \(1 session\)/);
   });
 });

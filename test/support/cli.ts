@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { Child, minimalEnv } from '../rigs/common.ts';
+import { Child, inTime, minimalEnv } from '../rigs/common.ts';
 
 export const CLI = path.resolve(import.meta.dirname, '../../dist/cli.cjs');
 
@@ -11,6 +11,18 @@ export const startCli = (home, args, { env, wrap = [], node = [], namesHome = tr
 export async function run(home, args, options) {
   const child = startCli(home, args, options);
   return { code: await child.finish(), stdout: child.stdout, stderr: child.stderr };
+}
+
+/** Runs a command on a terminal, and types what `answer` resolves to once it asks. Resolves to all that it showed. Needs util-linux. */
+export async function onTerminal(home, args, answer, env) {
+  const command = [process.execPath, CLI, '--home', home, ...args].map((word) => `'${word}'`).join(' ');
+  await using child = new Child(['script', '-qec', command, '/dev/null'], { cwd: home, env: { ...minimalEnv(home), ...env } });
+  let shown = '';
+  const asked = new Promise((resolve) => child.process.stdout.setEncoding('utf8').on('data', (data) => (shown += data).includes('[y/N]') && resolve(true)));
+  assert.ok(await inTime(Promise.race([asked, child.ended.then(() => false)]), 'the question'), shown);
+  child.process.stdin.write(`${await answer()}\n`);
+  await inTime(child.ended, command);
+  return shown;
 }
 
 /** The JSON result of a command that must end with `code`. */

@@ -26,7 +26,8 @@ export function put(folder, name, content = 'content') {
 
 /** Every path at or under one, with no link followed. */
 export function pathsIn(target) {
-  return [target, ...(fs.lstatSync(target).isDirectory() ? fs.readdirSync(target).sort().flatMap((name) => pathsIn(path.join(target, name))) : [])];
+  // The product may be at work, and rename a file that was just listed.
+  return [target, ...(fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(target).sort().flatMap((name) => pathsIn(path.join(target, name))) : [])];
 }
 
 export const transcriptsIn = (folder) => pathsIn(folder).filter((file) => /(rollout-.*|(projects|chats)[\\/].*)\.jsonl(\.zst)?$/.test(file));
