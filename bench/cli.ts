@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { count } from '../src/model/format.ts';
-import { age, put, sizeOf, tempFolder } from '../test/support/home.ts';
+import { age, sizeOf, tempFolder } from '../test/support/home.ts';
 import { rootOf } from '../test/support/stores.ts';
 import { atLeast, atMost, report, seconds, time, timeCli } from './measure.ts';
-import { SHAPES, writeCursorDatabase, writeDelegating, writeManySessions, writeShape } from './stores.ts';
+import { CLUTTER, REMOVAL_ARGS, SHAPES, writeClutter, writeCursorDatabase, writeDelegating, writeManySessions, writeResumed, writeShape } from './stores.ts';
 
 const BASELINE = path.join(import.meta.dirname, 'baseline.mjs');
 const [USUAL, TENFOLD] = [100e6, 1e9];
@@ -92,6 +92,22 @@ function claudeSession(home, bytes, usual, { subagents = 3, linesRead = 115 } = 
   return results;
 }
 
+const geminiJournal = (whole) => (home, bytes, usual) => {
+  const file = writeResumed(home, bytes, whole);
+  const size = sizeOf(file);
+  const results = { analyze: timeCli(home, ['analyze', '--json']) };
+  for (const action of ['optimize', 'undo', 'remove-media']) results[action] = timeAction(home, file, action, action === 'undo' && 'optimize');
+  for (const [action, measured] of Object.entries(results)) {
+    report(`Gemini CLI ${action}, ${megabytes(size)} that repeat ${whole ? 'all messages' : 'tool results'}`, {
+      time: seconds(measured),
+      shrinks: measured.left < size && `${(size / measured.left).toFixed(1)}x`,
+      memory: memory(measured, 100),
+      'time for ten times the input': scaling(measured, usual?.[action]),
+    });
+  }
+  return results;
+};
+
 function manySessions(home, total, usual) {
   writeManySessions(home, total);
   const isJudged = total === 25_000;
@@ -120,20 +136,9 @@ function manyFiles(home) {
 }
 
 function removal(home) {
-  const homes = path.join(home, '.agentsroom/codex');
-  const fill = (folder) => () => {
-    for (let i = 0; i < 10_000; i++) put(folder, `${i % 100}/${i}`, 'x'.repeat(5000));
-    age(home, 400);
-  };
-  const rm = time(home, ['rm', '-r', path.join(home, 'plain')], { before: fill(path.join(home, 'plain')) });
-  const session = '11111111-2222-4333-8444-555555555555';
-  const jobs = {
-    clean: [['caches'], fill(path.join(home, '.claude/cache'))],
-    delete: [['--all'], () => (put(home, `.claude/projects/p/${session}.jsonl`, '{}\n'), fill(path.join(home, '.claude/file-history', session))())],
-    reclaim: [[], fill(path.join(homes, 'a/shell_snapshots'))],
-  };
-  for (const [action, [args, before]] of Object.entries(jobs)) {
-    const measured = timeCli(home, [action, ...args, '--yes'], { before });
+  const rm = time(home, ['rm', '-r', path.join(home, 'plain')], { before: () => writeClutter(path.join(home, 'plain')) });
+  for (const [action, write] of Object.entries(CLUTTER)) {
+    const measured = timeCli(home, [action, ...REMOVAL_ARGS[action], '--yes'], { before: () => write(home) });
     report(`${action}, 10,000 files`, { time: seconds(measured), 'time against rm -r': `${(measured.seconds / rm.seconds).toFixed(1)}x`, memory: memory(measured, 128) });
   }
 }
@@ -155,7 +160,11 @@ export const CLI_JOBS = {
   claude: async () => {
     await atBothSizes(claudeSession, 50e6)();
     await inHome((home) => claudeSession(home, 500e6, undefined, { linesRead: 20 }));
+    await inHome((home) => claudeSession(home, 500e6, undefined, { subagents: 10, linesRead: 20 }));
     for (const subagents of [6, 1]) await inHome((home) => claudeSession(home, 1e9, undefined, { subagents }));
+  },
+  gemini: async () => {
+    for (const whole of [false, true]) await atBothSizes(geminiJournal(whole), USUAL)();
   },
   'many sessions': atBothSizes(manySessions, 2500),
   'many files': () => inHome(manyFiles),

@@ -3,9 +3,9 @@ import path from 'node:path';
 import { build } from 'esbuild';
 import { codeServer, PROJECT, runInExtensionHost } from '../test/rigs/editor.ts';
 import { eventually, Workbench } from '../test/rigs/workbench.ts';
-import { age, put, tempFolder } from '../test/support/home.ts';
+import { put, tempFolder } from '../test/support/home.ts';
 import { atMost, forgetCache, median, report, timeCli } from './measure.ts';
-import { writeDelegating, writeManySessions, writeShape } from './stores.ts';
+import { CLUTTER, REMOVAL_ARGS, writeDelegating, writeManySessions, writeResumed, writeShape } from './stores.ts';
 
 const milliseconds = (value, most) => atMost(value, most, ' ms');
 
@@ -67,23 +67,34 @@ async function manySessions() {
   });
 }
 
-/** Each action through the editor's worker, beside the same through the CLI. */
-async function actions(bytes) {
-  const JOBS = [['codex', 'optimize'], ['codex', 'undo'], ['codex', 'compress'], ['codex', 'undo'], ['codex', 'remove-media'], ['claude-code', 'optimize'], ['claude-code', 'undo'], ['claude-code', 'trim']];
+/** Each job through the editor's worker, beside the same through the CLI. */
+async function besideCli(title, write, jobs) {
   const [home, twin] = [tempFolder(), tempFolder()];
-  writeShape(home, 'few large images', bytes);
-  writeDelegating(home, bytes / 2);
-  fs.cpSync(home, twin, { recursive: true });
-  const cli = [['analyze'], ...JOBS.map(([agent, action]) => [action, '--agent', agent, '--yes'])].map((args, i) => timeCli(age(twin, 1), args, { repeats: 1, cached: i > 0 }).seconds);
+  write(twin);
+  const commands = jobs.map(([agent, action]) => [action, ...(REMOVAL_ARGS[action] ?? ['--agent', agent]), '--yes']);
+  const cli = [['analyze'], ...commands].map((args, i) => timeCli(twin, args, { repeats: 1, cached: i > 0 }).seconds);
   fs.rmSync(twin, { recursive: true });
-  const { analysisMs, jobMs, longestBlockMs } = await inHost(home, JOBS);
-  const names = ['analysis', ...JOBS.map((job, i) => `${i + 1}. ${job.join(' ')}`)];
+  write(home);
+  const { analysisMs, jobMs, longestBlockMs } = await inHost(home, jobs);
+  const names = ['analysis', ...jobs.map((job, i) => `${i + 1}. ${job.join(' ')}`)];
   const figures = [analysisMs, ...jobMs].map((ms, i) => [names[i], `${(ms / 1000).toFixed(2)} s (CLI ${cli[i].toFixed(2)} s)`]);
-  report(`Editor, Codex ${bytes / 1e6} MB and Claude Code ${bytes / 2e6} MB`, { ...Object.fromEntries(figures), 'longest block': milliseconds(longestBlockMs, 50) });
+  report(`Editor, ${title}`, { ...Object.fromEntries(figures), 'longest block': milliseconds(longestBlockMs, 50) });
   fs.rmSync(home, { recursive: true });
 }
 
+const REWRITES = { codex: ['optimize', 'undo', 'compress', 'undo', 'remove-media'], 'claude-code': ['optimize', 'undo', 'trim'], gemini: ['optimize', 'undo', 'remove-media'] };
+
+function rewrites(bytes) {
+  const write = (home) => [writeShape(home, 'few large images', bytes), writeDelegating(home, bytes / 2), writeResumed(home, bytes / 2)];
+  const jobs = Object.entries(REWRITES).flatMap(([agent, actions]) => actions.map((action) => [agent, action]));
+  return besideCli(`Codex ${bytes / 1e6} MB, Claude Code and Gemini CLI ${bytes / 2e6} MB each`, write, jobs);
+}
+
+const removals = () =>
+  besideCli('10,000 files each', (home) => Object.values(CLUTTER).forEach((write) => write(home)), [['claude-code', 'clean'], ['claude-code', 'delete'], ['codex', 'reclaim']]);
+
 export const EDITOR_JOBS = {
   'editor, many sessions': manySessions,
-  'editor, actions': () => actions(100e6).then(() => actions(1e9)),
+  'editor, actions': () => rewrites(100e6).then(() => rewrites(1e9)),
+  'editor, removal': removals,
 };

@@ -44,7 +44,7 @@ export async function run() {
     await sleep(1500);
     const sessions = (await model.engine.candidates()).filter((row) => row.agent === agent).map((row) => row.key);
     const job = async () => {
-      const plan = await model.engine.plan(1, [{ action, sessions, trim: DEFAULT_TRIM }]);
+      const plan = await model.engine.plan(1, [{ action, sessions, trim: DEFAULT_TRIM, categories: ['caches'] }]);
       if ((await model.engine.apply(2, [{ plan: plan.id }])).changed !== 1) throw new Error(`${action} changed nothing`);
     };
     jobMs.push(await timed(job));

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { base64, noise, textLines, uuid } from '../test/support/content.ts';
 import { codexIndex, cursorDatabase } from '../test/support/databases.ts';
-import { age } from '../test/support/home.ts';
+import { age, put, sizeOf } from '../test/support/home.ts';
 import { rootOf } from '../test/support/stores.ts';
-import { ClaudeTranscript, imagePart, Rollout } from '../test/support/transcripts.ts';
+import { ClaudeTranscript, GeminiJournal, imagePart, Rollout } from '../test/support/transcripts.ts';
 
 export const SEED = process.env.BENCH_SEED ?? '1';
 
@@ -67,6 +67,35 @@ export function writeDelegating(home, bytes, { subagents = 3, linesRead = 115 } 
   for (let run = 0; run < subagents; run++) transcript.delegate(Array.from({ length: calls }, (_, i) => textLines(`${SEED} ${run} ${i}`, linesRead)));
   return age(transcript.file, 1);
 }
+
+/** A Gemini CLI journal that is resumed after every ten turns, and each time repeats its tool results or, with `whole`, all its messages. */
+export function writeResumed(home, bytes, whole = false) {
+  const journal = new GeminiJournal(home);
+  for (let i = 0; sizeOf(journal.file) < bytes; i++) {
+    journal.turn(prose(i, 300), { output: prose(`out ${i}`, 4000), picture: i % 10 === 0 ? pictures(i, 1, 400_000)[0] : undefined });
+    if (i % 10 === 9) journal.resume(whole);
+  }
+  return age(journal.file, 1);
+}
+
+/** For each removal, what it takes: 10,000 old files. */
+export const CLUTTER = {
+  clean: (home) => writeClutter(path.join(home, '.claude/cache')),
+  delete(home) {
+    const { id, file } = new ClaudeTranscript(home).turn('Hello.');
+    age(file, 400);
+    writeClutter(path.join(home, '.claude/file-history', id));
+  },
+  reclaim: (home) => writeClutter(path.join(home, '.agentsroom/codex/a/shell_snapshots')),
+};
+
+export function writeClutter(folder) {
+  for (let i = 0; i < 10_000; i++) put(folder, `${i % 100}/${i}`, 'x'.repeat(5000));
+  age(folder, 400);
+}
+
+/** The arguments that choose it. */
+export const REMOVAL_ARGS = { clean: ['caches'], delete: ['--all'], reclaim: [] };
 
 /** Small Codex sessions in a folder for each day, a third of them subagents, with Codex's index. */
 export function writeManySessions(home, count) {
