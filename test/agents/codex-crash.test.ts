@@ -108,20 +108,19 @@ describe("Codex's fork transaction", function () {
 
   it('races a Codex that opens, appends and forks, and no turn or fork is lost', async () => {
     const { home, ids } = await codexHome(version);
-    let isRacing = true;
+    let [isRacing, changes] = [true, 0];
     const ours = (async () => {
-      let changes = 0;
       for (let round = 0; isRacing; round++) {
         const child = startCli(home, [round % 2 ? 'undo' : 'optimize', ids.images, '--yes', '--json']);
         assert.equal(await child.finish(), 0, child.stdout + child.stderr);
         changes += JSON.parse(child.stdout).done.length;
       }
-      return changes;
     })();
     const [said, forks] = [[], []];
     try {
-      for (let round = 0; round < 24; round++) {
-        await new Promise((resolve) => setTimeout(resolve, 100 + 13 * round));
+      // Who wins a round is chance, so it goes on until each side has won enough.
+      for (let round = 0; round < 24 || (round < 120 && Math.min(changes, said.length, forks.length) <= 4); round++) {
+        await new Promise((resolve) => setTimeout(resolve, 100 + 13 * (round % 24)));
         await using codex = await Codex.start(version, home);
         // Codex may be turned away while we hold the lock, or while a base is between two files.
         const id = await (round % 2 ? codex.fork(ids.images) : codex.resume(ids.images)).catch(() => undefined);
@@ -131,7 +130,8 @@ describe("Codex's fork transaction", function () {
     } finally {
       isRacing = false;
     }
-    assert.ok((await ours) > 4 && said.length > 4 && forks.length > 4);
+    await ours;
+    assert.ok(Math.min(changes, said.length, forks.length) > 4, `${changes} changes, ${said.length} turns and ${forks.length} forks`);
     await json(home, ['scan']);
     for (const [id, texts] of [[ids.images, said], ...forks]) {
       for (const seen of Object.values(await everyLook(version, home, { id }, ['ui', 'resume']))) {
