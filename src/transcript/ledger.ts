@@ -15,6 +15,8 @@ export class Ledger<T extends Span> implements Iterable<T> {
   length = 0;
   private readonly blocks: Uint8Array[] = [];
   private latest: T[] = [];
+  /** How many plain items the latest ones are worth. */
+  private latestWeight = 0;
 
   /** From items that are in order. */
   static from<T extends Span>(items: Iterable<T>): Ledger<T> {
@@ -33,7 +35,14 @@ export class Ledger<T extends Span> implements Iterable<T> {
 
   push(...items: T[]): void {
     this.length += items.length;
+    this.latestWeight += items.length;
     this.latest.push(...items);
+  }
+
+  /** For an item that holds a list of this many parts. */
+  pushHeavy(item: T, parts: number): void {
+    this.push(item);
+    this.latestWeight += parts;
   }
 
   /** The items that came since it had this length, which must have been after the last `settle`. */
@@ -43,13 +52,14 @@ export class Ledger<T extends Span> implements Iterable<T> {
 
   /** To be called when no later item will start before those that it has. */
   settle(): void {
-    if (this.latest.length < BLOCK_ITEMS || this.length < FIRST_ITEMS) return;
+    if (this.latestWeight < (this.blocks.length === 0 ? FIRST_ITEMS : BLOCK_ITEMS)) return;
     this.latest.sort(outerFirst);
     for (let first = 0; first < this.latest.length; first += BLOCK_ITEMS) {
       // A copy, since zlib's result is part of a larger buffer.
       this.blocks.push(new Uint8Array(zlib.deflateRawSync(JSON.stringify(this.latest.slice(first, first + BLOCK_ITEMS)), { level: 1 })));
     }
     this.latest = [];
+    this.latestWeight = 0;
   }
 
   *values(): Generator<T, undefined> {

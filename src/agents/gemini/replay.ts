@@ -19,14 +19,14 @@ export interface Message {
 /** A journal, replayed as Gemini CLI does it. */
 export interface Replay {
   messages: Map<string, Message>;
-  /** Arrays that a later line took the place of. Those of rewound messages are not among them. */
-  overwritten: PartList[];
+  /** Where the spares start that a later line took the place of. Those of rewound messages are not among them. */
+  overwritten: number[];
 }
 
 type ListOf = (value: Value | undefined, message: Value) => PartList | undefined;
 
 function overwrite(replay: Replay, ...lists: (PartList | undefined)[]): void {
-  for (const list of lists) if (list?.spare !== undefined) replay.overwritten.push(list);
+  for (const list of lists) if (list?.spare !== undefined) replay.overwritten.push(list.spare);
 }
 
 const overwriteMessage = (replay: Replay, old: Message | undefined): void => overwrite(replay, old?.content, ...(old?.results.values() ?? []));

@@ -57,10 +57,14 @@ export const geminiRules: TranscriptRules<JournalState> = {
 
   unknown: ({ state }) => (state.hasHeader ? undefined : 'It has no Gemini CLI chat header.'),
 
-  unread({ spares, state }) {
+  unread({ spares, listItems, state }) {
     const surviving = new Set([...state.messages.values()].flatMap((message) => message.content?.parts ?? []));
-    const overwritten = state.overwritten.filter((list) => list.parts.every((part) => surviving.has(part)));
-    const unread = new Set([...overwritten, ...(state.isPatching ? answeredResults(state) : [])].map((list) => list.spare));
-    return spares.values().filter(({ start }) => unread.has(start));
+    const survives = (item: number): boolean => {
+      while (item >= 0 && surviving.has(listItems[item].fingerprint)) item = listItems[item].previous;
+      return item < 0;
+    };
+    const overwritten = new Set(state.overwritten);
+    const answered = new Set(state.isPatching ? answeredResults(state).map((list) => list.spare) : []);
+    return spares.values().filter((spare) => answered.has(spare.start) || (overwritten.has(spare.start) && spare.form === 'list' && survives(spare.last)));
   },
 };
