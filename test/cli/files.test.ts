@@ -78,6 +78,21 @@ describe('Hard files', () => {
     assert.doesNotMatch(fs.readFileSync(rollout.file, 'utf8'), /base64,|\[Agent Storage: /);
   });
 
+  for (const whole of [false, true]) {
+    it(`shrinks and restores a journal that repeats ${whole ? 'all messages' : 'tool results'} thousands of times in a few lines`, async () => {
+      const home = tempFolder();
+      const journal = new GeminiJournal(home).turn('Look.', { picture: PICTURES[0] });
+      for (let i = 0; i < 300; i++) journal.turn('Read.', { output: textLines(i, 40) });
+      for (let i = 0; i < 16; i++) journal.resume(whole);
+      age(home, 1);
+      const { optimized, left } = await roundTrip(home, journal.file);
+      assert.ok(optimized.toString().split('"add":').length > 4500 && left < 0.4, String(left));
+      for (const action of ['optimize', 'remove-media', 'undo']) await change(home, [action, '--all']);
+      const after = fs.readFileSync(journal.file, 'utf8');
+      assert.deepEqual([after.includes(PICTURES[0]), after.split('299 line 39').length - 1], [false, whole ? 34 : 18]);
+    });
+  }
+
   it('shrinks and restores the histories of subagents that take turns, change their past, and outgrow what is held of them', async () => {
     const home = tempFolder();
     const transcript = new ClaudeTranscript(home, { version: '2.1.12' }).turn('Hello.');
