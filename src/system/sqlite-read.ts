@@ -16,6 +16,8 @@ const LONGEST_LOCK_MS = 250;
 const CLOCK_TICK_MS = 16;
 /** What a reader that may write nothing gets while an agent commits, or just opens or closes the database. */
 const MET_A_WRITER = /^SQLITE_(READONLY|CORRUPT|CANTOPEN|IOERR)/;
+/** A fault in a file that has been untouched for longer is no writer's doing. */
+const WRITER_NEAR_MS = 5000;
 const AGENT_REPAIRS = 'the agent repairs that when it next starts';
 
 function readWith<T>(file: string, uriQuery: string, read: Read<T>): T {
@@ -34,17 +36,19 @@ const readSnapshot = <T>(file: string, read: Read<T>): T => readWith(file, 'mode
 /** Throws if the writer died in its commit. */
 const waitForCommit = (file: string): unknown => readSnapshot(file, (database) => database.pragma('schema_version'));
 
-const sizeOf = (file: string): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.size;
+const statOf = (file: string): fs.Stats | undefined => fs.statSync(file, { throwIfNoEntry: false });
+
+const hasWriter = (file: string): boolean => [file, `${file}-wal`].some((name) => Date.now() - (statOf(name)?.mtimeMs ?? 0) < WRITER_NEAR_MS);
 
 /** Undefined if a write may have torn what was read. */
 function readOnce<T>(file: string, read: Read<T>, mayLock: boolean): { result: T } | undefined {
-  const logBytes = sizeOf(`${file}-wal`);
+  const logBytes = statOf(`${file}-wal`)?.size;
   if (logBytes !== undefined && fs.existsSync(`${file}-shm`)) return { result: readSnapshot(file, read) };
   if (logBytes) throw Object.assign(new Error(`its write-ahead log has no index; ${AGENT_REPAIRS}`), { code: 'SQLITE_CANTOPEN' });
   // With no log a reader's lock holds up the writer, so a lock is the last resort, for a read that has just proved short.
   const before = fs.statSync(file);
   const wasAtRest = Math.abs(Date.now() - before.mtimeMs) > CLOCK_TICK_MS;
-  if (sizeOf(`${file}-journal`)) waitForCommit(file);
+  if (statOf(`${file}-journal`)?.size) waitForCommit(file);
   const start = Date.now();
   const result = readWith(file, 'immutable=1', read);
   if (wasAtRest && stampOf(before) === stampOf(fs.statSync(file))) return { result };
@@ -62,7 +66,7 @@ export function readDatabase<T>(file: string, read: Read<T>): T {
       if (whole) return whole.result;
     } catch (error) {
       if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK') throw new Error(`a write to it was interrupted; ${AGENT_REPAIRS}`, { cause: error });
-      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '')) throw error;
+      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '') || !hasWriter(file)) throw error;
     }
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLOCK_TICK_MS + 1);
   }
