@@ -1,3 +1,4 @@
+import './compile-lazily.ts';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { plain } from '../model/format.ts';

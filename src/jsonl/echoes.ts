@@ -1,4 +1,4 @@
-import { countWhile } from '../model/collections.ts';
+import { countWhile, once } from '../model/collections.ts';
 import type { Echo, KnownArray } from './outline.ts';
 
 /** Fills as much of `target` as the content has from an offset on, and returns that count. */
@@ -10,6 +10,13 @@ const FIRST_CHUNK = 4 << 10;
 const MOST_HELD = 4 << 20;
 
 const later = Buffer.allocUnsafeSlow(CHUNK);
+/**
+ * Holds the start of the last echo, which the next one mostly repeats, and has room for a chunk after it.
+ * Shared memory, which V8 does not count: for any other it would collect the whole heap.
+ */
+const earlierBytes = once(() => Buffer.from(new SharedArrayBuffer(MOST_HELD + CHUNK)));
+/** Files may be read in turns, so it says whose the bytes are. */
+let held: { by: symbol; start: number; length: number } | undefined;
 
 /**
  * Finds how much of an array repeats an earlier one. Comparing the bytes
@@ -18,9 +25,7 @@ const later = Buffer.allocUnsafeSlow(CHUNK);
 export class Echoes {
   private readonly readAt: ReadAt;
   private readonly known: () => KnownArray[];
-  /** Holds the start of the last echo, which the next one mostly repeats, and has room for a chunk after it. */
-  private earlier: Buffer | undefined = undefined;
-  private held = { start: 0, length: 0 };
+  private readonly reader = Symbol();
 
   constructor(readAt: ReadAt, known: () => KnownArray[]) {
     this.readAt = readAt;
@@ -31,7 +36,7 @@ export class Echoes {
     for (const source of this.known()) {
       const count = this.sharedItems(start, source);
       const length = count > 0 ? source.items[count - 1].end : 0;
-      this.held = { start, length: Math.min(length, MOST_HELD) };
+      held = { by: this.reader, start, length: Math.min(length, MOST_HELD) };
       if (count > 0) return { source, count, length };
     }
     return undefined;
@@ -39,13 +44,14 @@ export class Echoes {
 
   /** How many whole items of a known array stand at `start` too. */
   private sharedItems(start: number, { start: source, items }: KnownArray): number {
-    const earlier = (this.earlier ??= Buffer.allocUnsafeSlow(MOST_HELD + CHUNK));
+    const earlier = earlierBytes();
     const length = items[items.length - 1].end;
-    const held = this.held.start === source ? Math.min(this.held.length, length) : 0;
+    const ready = held?.by === this.reader && held.start === source ? Math.min(held.length, length) : 0;
+    held = undefined; // A read that fails leaves the bytes half replaced.
     for (let done = 0; done < length; ) {
-      const size = Math.min(done === 0 && held === 0 ? FIRST_CHUNK : CHUNK, (done < held ? held : length) - done);
+      const size = Math.min(done === 0 && ready === 0 ? FIRST_CHUNK : CHUNK, (done < ready ? ready : length) - done);
       const at = Math.min(done, MOST_HELD);
-      const known = done < held ? size : this.readAt(earlier.subarray(at, at + size), source + done);
+      const known = done < ready ? size : this.readAt(earlier.subarray(at, at + size), source + done);
       const count = Math.min(known, this.readAt(later.subarray(0, size), start + done));
       const isSameTo = (end: number): boolean => end <= 0 || (end <= count && later.compare(earlier, at, at + end, 0, end) === 0);
       if (!isSameTo(size)) return countWhile(items, ({ end }) => isSameTo(end - done));

@@ -106,14 +106,14 @@ export async function terminalScreens(version, home, id, lastWords) {
     }
     throw new Error(`the screen never showed ${pattern}:\n${screen}`);
   };
-  tmux('new-session', '-d', '-x', '160', '-y', '200', ...command);
+  const pid = Number(tmux('new-session', '-d', '-P', '-F', '#{pane_pid}', '-x', '160', '-y', '200', ...command));
   try {
     const opened = await screenWith(lastWords);
     await sleep(500);
     tmux('send-keys', 'C-o');
     return [opened, await screenWith(/detailed transcript/i)];
   } finally {
-    tmux('kill-server');
+    process.kill(pid, 'SIGKILL'); // Version 2.1.12 outlives its terminal. The server ends with its only pane.
   }
 }
 
