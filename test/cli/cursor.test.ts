@@ -10,6 +10,13 @@ import { put, tempFolder } from '../support/home.ts';
 
 const TOKEN = 'secret-access-token';
 
+/** The editors' binding waits a second for a lock. With no wait, a write throws at once if a reader is in its way. */
+const WRITERS = {
+  'with a log and no wait': { journalMode: 'wal', rest: () => setTimeout(2), waitMs: 0 },
+  'with a log, when our reads meet it in mid-commit': { journalMode: 'wal', rest: () => setImmediate(), waitMs: 1000 },
+  'with no log': { journalMode: 'delete', rest: () => setTimeout(2), waitMs: 1000 },
+};
+
 function cursorHome(journalMode) {
   const home = tempFolder();
   const user = path.join(home, '.config/Cursor/User');
@@ -62,10 +69,10 @@ describe('Cursor', () => {
     assert.ok(!JSON.stringify([await run(home, ['scan', '--json']), sessions]).includes(TOKEN));
   });
 
-  // With a log the writer never rests, so that our reads meet it in mid-commit. Without one, a reader needs the gaps.
-  for (const [journalMode, rest] of [['wal', () => setImmediate()], ['delete', () => setTimeout(2)]]) {
-    it(`changes no file and never makes a live writer fail, with a ${journalMode} journal`, async () => {
+  for (const [writer, { journalMode, rest, waitMs }] of Object.entries(WRITERS)) {
+    it(`changes no file and never makes a live writer fail, ${writer}`, async () => {
       const { home, user, global } = cursorHome(journalMode);
+      global.database.pragma(`busy_timeout = ${waitMs}`);
       global.database.pragma('synchronous = OFF');
       global.database.transaction(() => {
         for (let i = 0; i < 1500; i++) global.chat(`chat-${i}`, { name: `Chat ${i}` }, ['a', 'b']);

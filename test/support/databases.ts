@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3';
 /** A `state.vscdb` in Cursor's schema, open for more writes. */
 export function cursorDatabase(file, journalMode = 'wal') {
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  const database = new Sqlite(file, { timeout: 1000 }); // As long as the editors' binding waits for a lock.
+  const database = new Sqlite(file, { timeout: 0 });
   database.pragma(`journal_mode = ${journalMode}`);
   database.exec(`
     CREATE TABLE ItemTable (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB);
