@@ -39,10 +39,10 @@ export class Ledger<T extends Span> implements Iterable<T> {
     this.latest.push(...items);
   }
 
-  /** For an item that holds a list of this many parts. */
+  /** For an item that holds a list of this many parts, and counts as that many. */
   pushHeavy(item: T, parts: number): void {
     this.push(item);
-    this.latestWeight += parts;
+    this.latestWeight += parts - 1;
   }
 
   /** The items that came since it had this length, which must have been after the last `settle`. */

@@ -63,7 +63,7 @@ export function noteRecipe(record: Value, index: TranscriptIndex): RecipeSlot | 
   }
   const steps = written.restore.map((step) => ({ step, target: targetOf(record, step) }));
   const recipe = { start: value.start, end: value.end, member: removeMembers([value])[0], steps };
-  index.recipes.pushHeavy(recipe, steps.length - 1);
+  index.recipes.pushHeavy(recipe, steps.length);
   return { closingBrace, recipe };
 }
 

@@ -14,9 +14,9 @@ export async function run(home, args, options) {
 }
 
 /** Runs a command on a terminal, and types what `answer` resolves to once it asks. Resolves to all that it showed. Needs util-linux. */
-export async function onTerminal(home, args, answer, env) {
+export async function onTerminal(home, args, answer) {
   const command = [process.execPath, CLI, '--home', home, ...args].map((word) => `'${word}'`).join(' ');
-  await using child = new Child(['script', '-qec', command, '/dev/null'], { cwd: home, env: { ...minimalEnv(home), ...env } });
+  await using child = new Child(['script', '-qec', command, '/dev/null'], { cwd: home, env: minimalEnv(home) });
   let shown = '';
   const asked = new Promise((resolve) => child.process.stdout.setEncoding('utf8').on('data', (data) => (shown += data).includes('[y/N]') && resolve(true)));
   assert.ok(await inTime(Promise.race([asked, child.ended.then(() => false)]), 'the question'), shown);
