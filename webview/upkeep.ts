@@ -32,10 +32,22 @@ export class Upkeep {
   private readonly hasChanged = changeDetector();
   readonly element = h('section', { class: 'card', 'aria-label': 'Upkeep' }, h('h2', {}, 'Upkeep'), this.settings, h('details', {}, h('summary', {}, 'Last runs'), this.runs));
 
-  show({ retention, automaticCare }: Overview, history: HistoryEntry[]): void {
+  show({ retention, automaticCare, isCareWaiting }: Overview, history: HistoryEntry[]): void {
     fill(this.runs, history.length > 0 ? table(HISTORY_HEADINGS, history.map(historyCells)) : h('p', {}, 'No action has run yet.'));
-    if (!this.hasChanged([retention, automaticCare])) return;
+    if (!this.hasChanged([retention, automaticCare, isCareWaiting])) return;
     const text = `Automatic care: each week, shrink idle sessions over 100 MB with no loss${retention ? ', and reclaim when the editor starts' : ''}`;
-    fill(this.settings, ...(retention ? retentionRow(retention) : []), keyed('care', checkbox('Automatic care', automaticCare === true, (isOn) => host.setAutomaticCare(isOn), text)));
+    const onTick = async (isOn: boolean): Promise<void> => {
+      await host.setAutomaticCare(isOn);
+      // If its plan was turned down, nothing has changed, and the tick has to go all the same.
+      this.hasChanged([]);
+      this.show(await host.overview({}), history);
+    };
+    const waiting = 'Automatic care holds back: these rules would remove more than you have agreed to.';
+    fill(
+      this.settings,
+      ...(retention ? retentionRow(retention) : []),
+      keyed('care', checkbox('Automatic care', automaticCare === true, onTick, text)),
+      isCareWaiting && h('div', { class: 'row warning' }, waiting, keyed('review', button('Review plan', () => host.setAutomaticCare(true)))),
+    );
   }
 }

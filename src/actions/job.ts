@@ -4,14 +4,18 @@ import type { Inventory, Session } from '../model/inventory.ts';
 import type { Action, Done, Plan, PlanItem, Subject } from '../model/plan.ts';
 import { reasonOf, Refusal } from '../model/refusal.ts';
 import type { Analyses } from '../scanner/packed.ts';
+import type { Activity } from '../system/activity.ts';
 import type { Host } from '../system/host.ts';
 import type { CodexHomes } from './codex/home.ts';
+import type { PendingRewrites } from './rewrite/pending.ts';
 
 /** What planning has to hand. */
 export interface Bench {
   host: Host;
   inventory: Inventory;
   codexHomes: CodexHomes;
+  activity: Activity;
+  pace: Pace;
   analyze(sessions: Session[], trim?: TrimOptions): Promise<Analyses>;
 }
 
@@ -21,6 +25,10 @@ export interface Run {
   /** Added to as the job goes, so that a job that stops half way is still accounted for. */
   outcome: Pick<Done, 'freedBytes' | 'files' | 'folders'>;
   notes: Set<string>;
+  activity: Activity;
+  pending: PendingRewrites;
+  /** For a job that had ended well, and whose change was then taken back. */
+  refuseAfterAll(refusal: Refusal): void;
   /** The stores in which this run has rewritten something, so that it does not take its own work for the agent's. */
   rewritten: Set<string>;
   /** Disposes of something when the last job has ended. */

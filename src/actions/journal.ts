@@ -54,6 +54,7 @@ export const journalFiles = (host: Host): string[] => entriesOf(folderOf(host)).
 export class Journal<Entry = JournalEntry> {
   readonly entry: Entry;
   private readonly file: string;
+  private saved = '';
 
   private constructor(file: string, entry: Entry) {
     this.file = file;
@@ -73,7 +74,9 @@ export class Journal<Entry = JournalEntry> {
   static load(file: string): Journal | Journal<RemovalEntry> {
     const entry = readJson(file) as JournalEntry;
     if (entry.version !== 1) throw new Error('a newer Agent Storage wrote it');
-    return new Journal(file, entry);
+    const journal = new Journal(file, entry);
+    journal.saved = JSON.stringify(entry);
+    return journal;
   }
 
   private static start<Entry>(host: Host, id: string, entry: Entry): Journal<Entry> {
@@ -82,8 +85,19 @@ export class Journal<Entry = JournalEntry> {
     return journal;
   }
 
+  get isChanged(): boolean {
+    return JSON.stringify(this.entry) !== this.saved;
+  }
+
+  /** When the change began. */
+  get time(): number {
+    return parseInt(path.basename(this.file));
+  }
+
   save(): void {
+    if (!this.isChanged) return;
     replaceFile(this.file, JSON.stringify(this.entry));
+    this.saved = JSON.stringify(this.entry);
   }
 
   end(): void {

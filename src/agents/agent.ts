@@ -1,13 +1,14 @@
 import type { Value } from '../jsonl/outline.ts';
-import type { AgentId, Category, Cleanable, Problem, Session, Store, StoredFile, StoreFact } from '../model/inventory.ts';
+import type { AgentId, Category, Cleanable, Inventory, Problem, Session, Store, StoredFile, StoreFact } from '../model/inventory.ts';
 import type { Activity } from '../system/activity.ts';
 import type { Host } from '../system/host.ts';
+import type { RunningProcess } from '../system/processes.ts';
 import type { Settings } from '../system/settings.ts';
 import { type ForkPoint, isRemovedNote, type TranscriptRules } from '../transcript/index.ts';
 
 export interface Cleaning extends Pick<Cleanable, 'what' | 'cost' | 'when' | 'unlessRunning'> {
   optIn?: boolean;
-  /** The matches are one item. A database and its WAL always are. */
+  /** The matches, and those of other places with the same `what`, are one item. A database and its WAL always are. */
   together?: boolean;
   /** Matches are versions of a program: the newest stays, and so does any that these links lead into. */
   launchers?: string[];
@@ -31,6 +32,7 @@ export interface Site {
   generatedIn?: string;
   /** The folder is shared, and only what a place matches is the agent's. */
   onlyPlaces?: boolean;
+  isEditorData?: boolean;
 }
 
 export type FoundSession = Pick<Session, 'id' | 'path' | 'title' | 'project' | 'lastUsed' | 'bytes' | 'origin' | 'transcripts'> &
@@ -47,10 +49,30 @@ export interface Listing {
   remember: Remember;
   problems: Problem[];
   facts: StoreFact[];
+  /** The symbolic links in the store, which the scan does not follow. */
+  links: string[];
+  needsRepair: string[];
 }
 
 /** Says why a session is in use, if it is. */
 export type UseCheck = (session: Session) => string | undefined;
+
+/** What keeps a store from being cleaned, and what ends that. */
+export interface Blocker {
+  /** Such as "Quit Codex". */
+  remedy: string;
+  /** One or two whole sentences. */
+  detail?: string;
+  /** It holds only the files that it has open, and does not work on the rest of the store. */
+  isBystander?: boolean;
+}
+
+/** What there is to go by, to tell what is in use. */
+export interface Surroundings {
+  host: Host;
+  inventory: Inventory;
+  activity: Activity;
+}
 
 export interface Agent {
   id: AgentId;
@@ -60,18 +82,27 @@ export interface Agent {
   /** For each transcript, where other files continue it. */
   forkPoints?: (files: StoredFile[], remember: Remember) => Promise<(path: string) => ForkPoint[]>;
   /** What goes with a deleted session besides its belongings, though it is not counted with it. */
-  leftovers?(session: Session, all: Session[]): string[];
+  leftovers?(session: Session, isOnlyCopy: boolean): string[];
   /** A folder of a session that its forks go on reading, and the ids of the sessions whose folder a transcript names. */
-  sharing?: { folderOf(session: Session): string; ownersNamedIn: (transcript: string) => Promise<string[]> };
-  useCheck?(root: string, activity: Activity): UseCheck;
+  sharing?: {
+    folderOf(session: Session): string;
+    ownersNamedIn: (transcript: string) => Promise<string[]>;
+    /** Those that the scan does not list, since they lie behind a link. Throws if some cannot be reached. */
+    unlistedTranscripts(store: Store): string[];
+  };
+  useCheck?(root: string, surroundings: Surroundings): UseCheck;
   /** Signs that the agent runs on this store, besides an open file in it. */
-  isRunning?(store: Store, activity: Activity, stores: Store[]): boolean;
+  whyRunning?(store: Store, surroundings: Surroundings): Blocker | undefined;
+  /** What ends a process that has a file of the store open, if it is one of the agent's own. */
+  explainProcess?(process: RunningProcess, store: Store, host: Host): Blocker | undefined;
 }
 
 export const extraRoots = (settings: Settings, agent: AgentId): string[] =>
   settings.extraStores.filter((store) => store.agent === agent).map((store) => store.root);
 
 export const sitesAt = (roots: string[], places: Place[]): Site[] => roots.map((root) => ({ root, places }));
+
+export const editorSitesAt = (roots: string[], places: Place[]): Site[] => roots.map((root) => ({ root, places, isEditorData: true }));
 
 export const RECENTLY_WRITTEN = 'It was written in the last 10 minutes, so the agent may still have it open.';
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { type Agent, type Place, sitesAt } from './agent.ts';
+import { whileProgramRuns } from './blockers.ts';
 import { kept, logs } from './places.ts';
 
 const PLACES: Place[] = [{ at: 'conversations', category: 'sessions' }, kept('brain'), { at: 'browser_recordings', category: 'generated-images' }];
@@ -10,5 +11,5 @@ export const antigravity: Agent = {
     ...sitesAt(['antigravity', 'antigravity-ide', 'antigravity-backup'].map((name) => path.join(home, '.gemini', name)), PLACES),
     ...sitesAt([path.join(home, '.gemini', 'antigravity-cli')], [...PLACES, logs('log')]),
   ],
-  isRunning: (_store, activity) => activity.runsProgram('agy'),
+  whyRunning: whileProgramRuns('agy'),
 };

@@ -1,7 +1,9 @@
 import path from 'node:path';
+import { isProgram } from '../system/activity.ts';
 import { entriesOf } from '../system/files.ts';
 import { cacheFolders, configFolders, onEverySystem } from '../system/host.ts';
-import { type Agent, type Place, sitesAt } from './agent.ts';
+import { type Agent, editorSitesAt, type Place, sitesAt } from './agent.ts';
+import { quit, quitProcess } from './blockers.ts';
 import { cache, CHROMIUM_CACHES, kept, logs, oldVersions } from './places.ts';
 
 const PLACES: Place[] = [
@@ -28,10 +30,15 @@ export const claudeDesktop: Agent = {
       .map((folder) => path.join(folder, 'LocalCache', 'Roaming', 'Claude'));
     const data = ['Claude', 'Claude-3p'].flatMap((name) => onEverySystem(configFolders(host), name));
     return [
-      ...sitesAt([...data, ...storeBuilds, path.join(localAppData, 'Claude-3p')], PLACES),
+      ...editorSitesAt([...data, ...storeBuilds, path.join(localAppData, 'Claude-3p')], PLACES),
       ...sitesAt([path.join(host.home, 'Library', 'Logs', 'Claude')], [logs('*.log*')]),
       ...sitesAt([path.join(macCaches, 'com.anthropic.claudefordesktop.ShipIt')], [cache('*', 'A downloaded update', 'It is downloaded again if needed.')]),
     ];
   },
-  isRunning: (_store, activity, stores) => stores.some(({ agent, root }) => agent === 'claude-desktop' && activity.openFiles().hasInside(root)),
+  whyRunning(store, { activity, inventory }) {
+    // Windows does not tell us what is open.
+    if (process.platform === 'win32') return quitProcess(store, activity.find(isProgram('claude')));
+    const isOpen = inventory.stores.some(({ agent, root }) => agent === store.agent && activity.openFiles().holdersIn(root).length > 0);
+    return isOpen ? quit(store) : undefined;
+  },
 };

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { folderOf } from '../system/host.ts';
 import { type Agent, type Place, sitesAt } from './agent.ts';
-import { extensionFolders, isHostEditorRunning } from './editors.ts';
+import { whileProgramRuns } from './blockers.ts';
+import { extensionFolders, whileHostEditorRuns } from './editors.ts';
 import { OPENCODE_PLACES } from './opencode.ts';
 import { cache, kept } from './places.ts';
 
@@ -23,13 +24,14 @@ export const cline: Agent = {
       CLINE_PLACES,
     ),
   // The extension also writes to the CLI's folder.
-  isRunning: (_store, activity, stores) => stores.some((store) => store.agent === 'cline' && isHostEditorRunning(store)) || activity.runsProgram('cline'),
+  whyRunning: (store, surroundings) =>
+    surroundings.inventory.stores.filter(({ agent }) => agent === store.agent).map(whileHostEditorRuns).find(Boolean) ?? whileProgramRuns('cline')(store, surroundings),
 };
 
 export const roo: Agent = {
   id: 'roo',
   sites: (host) => sitesAt(extensionFolders(host, 'rooveterinaryinc.roo-cline'), PLACES),
-  isRunning: isHostEditorRunning,
+  whyRunning: whileHostEditorRuns,
 };
 
 export const kilo: Agent = {
@@ -38,5 +40,5 @@ export const kilo: Agent = {
     ...sitesAt(extensionFolders(host, 'kilocode.kilo-code'), PLACES),
     ...sitesAt([path.join(folderOf(host, 'XDG_DATA_HOME', '.local', 'share'), 'kilo')], OPENCODE_PLACES),
   ],
-  isRunning: isHostEditorRunning,
+  whyRunning: whileHostEditorRuns,
 };

@@ -1,18 +1,24 @@
 import { bothFolders } from '../system/host.ts';
 import { type Agent, type Place, sitesAt } from './agent.ts';
+import { whileProgramRuns } from './blockers.ts';
 import { cache, kept } from './places.ts';
 
-const index = cache('index/{index.sqlite,index.sqlite-wal,index.sqlite-shm,lancedb}', 'Code index', 'Continue embeds your code again, which takes a while.');
+const codeIndex = (at: string): Place => {
+  const place = cache(at, 'Code index', 'Continue embeds your code again, which takes a while.');
+  return { ...place, clean: { ...place.clean!, together: true } };
+};
 
 const PLACES: Place[] = [
   { at: 'sessions', category: 'sessions' },
   kept('{index,dev_data,config.*,rules,prompts}'),
   { at: 'logs', category: 'logs' },
-  { ...index, clean: { ...index.clean!, together: true } },
+  codeIndex('index/index.sqlite{,-wal,-shm}'),
+  // A table of code has "vectordb" in its name. The embeddings of @docs lie beside them, and do not come back by themselves.
+  codeIndex('index/lancedb/*vectordb*.lance'),
 ];
 
 export const continueDev: Agent = {
   id: 'continue',
   sites: (host) => sitesAt(bothFolders(host, 'CONTINUE_GLOBAL_DIR', '.continue'), PLACES),
-  isRunning: (_store, activity) => activity.runsProgram('cn'),
+  whyRunning: whileProgramRuns('cn'),
 };

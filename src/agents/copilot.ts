@@ -3,6 +3,7 @@ import { entriesOf } from '../system/files.ts';
 import { bothFolders, cacheFolders, onEverySystem } from '../system/host.ts';
 import { isAlive } from '../system/processes.ts';
 import { type Agent, type Place, sitesAt } from './agent.ts';
+import { quit } from './blockers.ts';
 import { userFolders } from './editors.ts';
 import { kept, logs, oldVersions } from './places.ts';
 
@@ -15,7 +16,7 @@ const CHAT_PLACES: Place[] = [
 export const copilot: Agent = {
   id: 'copilot',
   sites: (host) =>
-    userFolders(host, ['Code', 'Code - Insiders', 'VSCodium'], ['.vscode-server']).map((root) => ({ root, places: CHAT_PLACES, onlyPlaces: true })),
+    userFolders(host, ['Code', 'Code - Insiders', 'VSCodium'], ['.vscode-server']).map((root) => ({ root, places: CHAT_PLACES, onlyPlaces: true, isEditorData: true })),
 };
 
 const CLI_PLACES: Place[] = [
@@ -39,5 +40,5 @@ export const copilotCli: Agent = {
       [{ at: '', category: 'caches' }, oldVersions('pkg/*/*')],
     ),
   ],
-  isRunning: ({ root }) => hasLiveSession(root),
+  whyRunning: (store) => (hasLiveSession(store.root) ? quit(store) : undefined),
 };

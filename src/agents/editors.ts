@@ -1,7 +1,10 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import type { Store } from '../model/inventory.ts';
+import { attempt } from '../system/files.ts';
 import { configFolders, type Host, onEverySystem } from '../system/host.ts';
-import { isEditorRunning } from './places.ts';
+import { isAlive } from '../system/processes.ts';
+import type { Blocker } from './agent.ts';
 
 const EDITORS = ['Code', 'Code - Insiders', 'VSCodium', 'Cursor', 'Windsurf'];
 const SERVERS = ['.vscode-server', '.vscode-server-insiders', '.cursor-server'];
@@ -15,5 +18,11 @@ export const userFolders = (host: Host, editors = EDITORS, servers = SERVERS): s
 export const extensionFolders = (host: Host, extension: string): string[] =>
   userFolders(host).map((user) => path.join(user, 'globalStorage', extension));
 
-/** Whether the editor runs in whose `globalStorage` the store lies. */
-export const isHostEditorRunning = ({ root }: Store): boolean => isEditorRunning(path.resolve(root, '..', '..', '..'));
+/** VS Code and its forks keep the main process's id in their data folder. */
+export function whileEditorRuns(dataFolder: string, name = path.basename(dataFolder)): Blocker | undefined {
+  const pid = Number(attempt(() => fs.readFileSync(path.join(dataFolder, 'code.lock'), 'utf8')));
+  return isAlive(pid) ? { remedy: `Quit ${name}`, detail: `It runs as process ${pid}.` } : undefined;
+}
+
+/** For the editor in whose `globalStorage` the store lies. */
+export const whileHostEditorRuns = ({ root }: Store): Blocker | undefined => whileEditorRuns(path.resolve(root, '..', '..', '..'));

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { folderOf } from '../system/host.ts';
 import { type Agent, type Place, sitesAt } from './agent.ts';
+import { whileProgramRuns } from './blockers.ts';
 import { cache, kept, logs, temp } from './places.ts';
 
 /** Also those of Kilo Code's CLI, which is a fork. */
@@ -23,5 +24,5 @@ export const opencode: Agent = {
     ...sitesAt([path.join(folderOf(host, 'XDG_CACHE_HOME', '.cache'), 'opencode')], [cache('*', 'Cache', 'It is downloaded again when needed.')]),
     ...sitesAt([path.join(folderOf(host, 'XDG_STATE_HOME', '.local', 'state'), 'opencode')], [kept('')]),
   ],
-  isRunning: (_store, activity) => activity.runsProgram('opencode', 'opencode-cli'),
+  whyRunning: whileProgramRuns('opencode', 'opencode-cli'),
 };

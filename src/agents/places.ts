@@ -1,7 +1,3 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import { attempt } from '../system/files.ts';
-import { isAlive } from '../system/processes.ts';
 import type { Place } from './agent.ts';
 
 export const logs = (at: string, what = 'Logs'): Place => ({
@@ -32,7 +28,3 @@ export const kept = (at: string): Place => ({ at, category: 'protected' });
 
 export const CHROMIUM_CACHES = '{Cache,Code Cache,GPUCache,Dawn*Cache}';
 export const EDITOR_CACHES = '{Cache,Code Cache,GPUCache,Dawn*Cache,CachedData,CachedExtensionVSIXs}';
-
-/** VS Code and its forks keep the main process's id in their data folder. */
-export const isEditorRunning = (dataFolder: string): boolean =>
-  isAlive(Number(attempt(() => fs.readFileSync(path.join(dataFolder, 'code.lock'), 'utf8'))));

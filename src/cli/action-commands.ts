@@ -28,8 +28,8 @@ interface TrimFlags {
 }
 
 const DESCRIPTIONS: Record<SessionAction, string> = {
-  optimize: 'swap repeated media and text for small references; nothing is lost',
-  compress: 'store Codex sessions as .jsonl.zst, which Codex reads itself; nothing is lost',
+  optimize: 'swap repeated media and text for small references; undo restores every byte',
+  compress: 'store Codex sessions as .jsonl.zst, which Codex reads itself but other tools do not',
   undo: 'reverse optimize and compress, byte for byte',
   trim: 'cut bulky progress records, tool output and old thinking, for good',
   'remove-media': 'swap pictures, audio and video for placeholders, for good',
@@ -96,7 +96,7 @@ function addSessionAction(program: Command, action: SessionAction): void {
   command.action(async (names: string[], options: Selection & Confirmation & TrimFlags) => {
     if (names.length === 0 && !isBulk(options)) throw new UsageError(`Name the sessions to ${action}, or choose them with --all, --agent, --min-size or --older-than.`);
     const context = new Context(command);
-    const sessions = select((await context.scan()).sessions, names, options).filter(
+    const sessions = select(await context.scan(), names, options).filter(
       ({ agent }) => names.length > 0 || options.agent !== undefined || SESSION_ACTIONS[agent]?.includes(action),
     );
     await act(context, { action, sessions: sessions.map((session) => session.key), trim: trimOptions(options) }, options);

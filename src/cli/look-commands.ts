@@ -2,18 +2,20 @@ import type { Command } from 'commander';
 import { readHistory } from '../engine/history.ts';
 import { PoolCounter } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
-import { bytesByOrigin, type Session } from '../model/inventory.ts';
+import { bytesByOrigin, type Session, type Store } from '../model/inventory.ts';
 import { historyText } from '../text/history-text.ts';
 import { Context } from './context.ts';
 import { type Analysed, analysisLines, listLines, MEDIA_SHOWN, scanText } from './look-output.ts';
 import { select, type Selection, withSelection } from './selection.ts';
+
+const storeJson = ({ links: _links, needsRepair: _needsRepair, isEditorData: _isEditorData, ...facts }: Store): object => facts;
 
 async function scan(_options: object, command: Command): Promise<void> {
   const context = new Context(command);
   const inventory = await context.scan();
   const { stores, sessions, problems } = inventory;
   context.print(
-    () => ({ bytes: sum(stores, (store) => store.bytes), stores, origins: bytesByOrigin(sessions), problems }),
+    () => ({ bytes: sum(stores, (store) => store.bytes), stores: stores.map(storeJson), origins: bytesByOrigin(sessions), problems }),
     () => scanText(inventory),
   );
 }
@@ -26,7 +28,7 @@ function sessionJson(session: Session): object {
 
 async function list(names: string[], selection: Selection, command: Command): Promise<void> {
   const context = new Context(command);
-  const sessions = select((await context.scan()).sessions, names, selection);
+  const sessions = select(await context.scan(), names, selection);
   await context.printList('sessions', sessions.values().map(sessionJson), listLines(sessions));
 }
 
@@ -38,7 +40,7 @@ function analysisJson({ session: { id, agent, path, bytes }, analysis }: Analyse
 
 async function analyze(names: string[], selection: Selection, command: Command): Promise<void> {
   const context = new Context(command);
-  const sessions = select((await context.scan()).sessions, names, selection);
+  const sessions = select(await context.scan(), names, selection);
   const analyses = await context.run((task) => context.engine.analyze(sessions, task));
   const analysed = (): IteratorObject<Analysed> => sessions.values().filter(({ key }) => analyses.has(key)).map((session) => ({ session, analysis: analyses.get(session.key)! }));
   const counter = new PoolCounter();

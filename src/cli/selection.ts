@@ -1,9 +1,12 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import bytes from 'bytes-iec';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import ms from 'ms';
+import { countWhile, once } from '../model/collections.ts';
+import { familyOf } from '../model/family.ts';
 import { count } from '../model/format.ts';
-import { AGENT_NAMES, type AgentId, type Session } from '../model/inventory.ts';
+import { AGENT_NAMES, type AgentId, type Inventory, type Session } from '../model/inventory.ts';
 import { UsageError } from '../model/refusal.ts';
 import { attempt, realPathOf } from '../system/files.ts';
 
@@ -39,19 +42,41 @@ export const withSelection = (command: Command): Command =>
 
 export const isBulk = ({ all, agent, minSize, olderThan }: Selection): boolean => [all, agent, minSize, olderThan].some((option) => option !== undefined);
 
-function named(sessions: Session[], name: string): Session {
-  const file = attempt(() => fs.statSync(name).isFile()) ? realPathOf(name) : undefined;
-  const isFile = (session: Session): boolean => session.transcripts.some(({ path }) => path === file || (path.endsWith(file!.slice(-40)) && realPathOf(path) === file));
-  const exact = sessions.filter((session) => (file ? isFile(session) : session.id === name));
-  const matches = exact.length > 0 || name === '' ? exact : sessions.filter((session) => session.id.startsWith(name));
-  if (matches.length === 1) return matches[0];
-  if (matches.length > 1) throw new UsageError(`${name} matches ${count(matches.length, 'session')}. Give more of the id, or the path, such as ${matches[0].path}`);
-  throw new UsageError(file ? `${name} is not a transcript in any store. Name its home with --home or the extraStores setting.` : `No session matches ${name}.`);
+/** Finds sessions by what a person typed. Sorted once, since a script may name thousands. */
+class SessionNames {
+  private readonly byId: Session[];
+  private readonly byFileName: Map<string, { file: string; session: Session }[]>;
+
+  constructor(sessions: Session[]) {
+    this.byId = sessions.toSorted((a, b) => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0));
+    const files = sessions.flatMap((session) => session.transcripts.map((file) => ({ file: file.path, session })));
+    this.byFileName = Map.groupBy(files, ({ file }) => path.basename(file));
+  }
+
+  find(name: string): Session {
+    const file = attempt(() => fs.statSync(name).isFile()) ? realPathOf(name) : undefined;
+    const matches = file ? this.withTranscript(file) : this.withId(name);
+    if (matches.length === 1) return matches[0];
+    if (matches.length > 1) throw new UsageError(`${name} matches ${count(matches.length, 'session')}. Give more of the id, or the path, such as ${matches[0].path}`);
+    throw new UsageError(file ? `${name} is not a transcript in any store. Name its home with --home or the extraStores setting.` : `No session matches ${name}.`);
+  }
+
+  private withTranscript(realPath: string): Session[] {
+    return (this.byFileName.get(path.basename(realPath)) ?? []).filter(({ file }) => realPathOf(file) === realPath).map(({ session }) => session);
+  }
+
+  private withId(prefix: string): Session[] {
+    const first = countWhile(this.byId, ({ id }) => id < prefix);
+    const matches = this.byId.slice(first, countWhile(this.byId, ({ id }) => id < prefix || id.startsWith(prefix)));
+    const exact = matches.filter(({ id }) => id === prefix);
+    return exact.length > 0 || prefix === '' ? exact : matches;
+  }
 }
 
 /** The named sessions, or else all of them, less those that an option rules out. */
-export function select(sessions: Session[], names: string[], { agent, minSize = 0, olderThan }: Selection): Session[] {
-  const candidates = names.length > 0 ? [...new Set(names.map((name) => named(sessions, name)))] : sessions;
-  const usedBefore = olderThan === undefined ? Infinity : Date.now() - olderThan;
-  return candidates.filter((session) => (agent ?? session.agent) === session.agent && session.bytes >= minSize && session.lastUsed < usedBefore);
+export function select(inventory: Inventory, names: string[], { agent, minSize = 0, olderThan }: Selection): Session[] {
+  const known = once(() => new SessionNames(inventory.sessions));
+  const candidates = names.length > 0 ? [...new Set(names.map((name) => known().find(name)))] : inventory.sessions;
+  const isOldEnough = (session: Session): boolean => olderThan === undefined || familyOf(inventory).lastUse(session) < Date.now() - olderThan;
+  return candidates.filter((session) => (agent ?? session.agent) === session.agent && session.bytes >= minSize && isOldEnough(session));
 }

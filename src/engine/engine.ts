@@ -1,9 +1,10 @@
 import { applyDraft } from '../actions/apply.ts';
-import { codexHomes } from '../actions/codex/home.ts';
+import { CodexHomes } from '../actions/codex/home.ts';
 import { type Bench, Draft } from '../actions/job.ts';
 import { planRequest } from '../actions/plan.ts';
-import { recoverIfNeeded } from '../actions/recover.ts';
+import { recoverIfNeeded, repairForks } from '../actions/recover.ts';
 import { loadFingerprints } from '../jsonl/fingerprint.ts';
+import { Pace } from '../jsonl/pace.ts';
 import { sum } from '../model/collections.ts';
 import type { Inventory, Session } from '../model/inventory.ts';
 import type { Action, ActionRequest, Confirmed, HistoryEntry, Plan, Report, Task } from '../model/plan.ts';
@@ -11,6 +12,7 @@ import { reasonOf } from '../model/refusal.ts';
 import { type AnalyzeOptions, Analyzer } from '../scanner/analyzer.ts';
 import { type ScanOptions, scanStores } from '../scanner/inventory.ts';
 import type { Analyses } from '../scanner/packed.ts';
+import { Activity } from '../system/activity.ts';
 import type { Host } from '../system/host.ts';
 import { markOwnProcess } from '../system/open-files.ts';
 import { recordRun, recordTotal } from './history.ts';
@@ -40,8 +42,17 @@ export class Engine {
 
   async scan(options?: ScanOptions): Promise<Inventory> {
     this.inventory = await scanStores(this.host, options);
+    await this.repairWhatWasFound(options?.signal);
     if (this.inventory.stores.length > 0) recordTotal(this.host, sum(this.inventory.stores, (store) => store.bytes));
     return this.inventory;
+  }
+
+  private async repairWhatWasFound(signal: AbortSignal | undefined): Promise<void> {
+    const roots = this.inventory.stores.filter((store) => store.needsRepair.length > 0).map((store) => store.root);
+    if (roots.length === 0) return;
+    const unrepaired = await repairForks(this.bench().codexHomes, roots).catch((error) => [`A fork in ${roots[0]} cannot open until we have repaired it: ${reasonOf(error)}`]);
+    this.inventory = await scanStores(this.host, { signal, earlier: { inventory: this.inventory, isCurrent: ({ root }) => !roots.includes(root) } });
+    this.inventory.problems.push(...unrepaired.map((reason) => ({ path: roots[0], reason })));
   }
 
   analyze(sessions: Session[], options?: AnalyzeOptions): Promise<Analyses> {
@@ -51,10 +62,13 @@ export class Engine {
   /** For the stores as the last scan found them. */
   bench(task: Task = {}): Bench {
     const { host, inventory, analyzer } = this;
+    const pace = new Pace(task.signal);
     return {
       host,
       inventory,
-      codexHomes: codexHomes(host, inventory.stores, (root) => analyzer.cache('heads', root).remember),
+      pace,
+      activity: new Activity(),
+      codexHomes: new CodexHomes(host, inventory.stores, (root) => analyzer.cache('heads', root).remember),
       analyze: (sessions, trim) => analyzer.analyze(inventory, sessions, { ...task, trim, isForPlan: true }),
     };
   }

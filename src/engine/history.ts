@@ -2,7 +2,7 @@ import { DAY } from '../model/collections.ts';
 import type { HistoryEntry, Report } from '../model/plan.ts';
 import { reportHeadline } from '../text/wording.ts';
 import type { Host } from '../system/host.ts';
-import { StateList } from './state-list.ts';
+import { StateList } from '../system/state-list.ts';
 
 const MOST_RUNS = 1000;
 const MOST_PATHS = 20;

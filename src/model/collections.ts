@@ -31,6 +31,47 @@ export function once<T>(create: () => T): () => T {
   return () => (made ??= { value: create() }).value;
 }
 
+/** Works something out once for each object, and forgets it along with the object. */
+export function memoized<Key extends object, T>(create: (key: Key) => T): (key: Key) => T {
+  const made = new WeakMap<Key, T>();
+  return (key) => {
+    if (!made.has(key)) made.set(key, create(key));
+    return made.get(key)!;
+  };
+}
+
+/** A look at the system is used for this many times as long as it took. */
+const REUSE_FACTOR = 10;
+
+/** Tells when a costly step is due again, so that repeating it takes a fixed share of a run, however many jobs that has. */
+export class Throttle {
+  private dueAt = 0;
+
+  get isDue(): boolean {
+    return performance.now() >= this.dueAt;
+  }
+
+  /** Call the result when the step has ended. */
+  start(): () => void {
+    const started = performance.now();
+    return () => (this.dueAt = started + (1 + REUSE_FACTOR) * (performance.now() - started));
+  }
+}
+
+/** Like `once`, but looks again when the last look has aged. */
+export function throttled<T>(look: () => T): () => T {
+  const throttle = new Throttle();
+  let latest: T;
+  return () => {
+    if (throttle.isDue) {
+      const ended = throttle.start();
+      latest = look();
+      ended();
+    }
+    return latest;
+  };
+}
+
 /** How many items at the start of a sorted list pass a test that none of the rest does. */
 export function countWhile<T>(sorted: readonly T[], passes: (item: T) => boolean): number {
   let [low, high] = [0, sorted.length];

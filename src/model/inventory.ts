@@ -1,3 +1,5 @@
+import { memoized } from './collections.ts';
+
 export const AGENT_NAMES = {
   codex: 'Codex',
   'claude-code': 'Claude Code',
@@ -113,6 +115,12 @@ export interface Store {
   cleanables: Cleanable[];
   facts: StoreFact[];
   problems: Problem[];
+  /** The symbolic links in it, outside its worktrees. */
+  links: string[];
+  /** Sessions that an interrupted change left unable to open, by their paths. */
+  needsRepair: string[];
+  /** An editor writes to it all the time, perhaps the one that we run in. */
+  isEditorData?: boolean;
   /** For a generated Codex home, the folder of homes that it is in. */
   generatedIn?: string;
 }
@@ -131,3 +139,9 @@ export function bytesByOrigin(sessions: Iterable<Pick<Session, 'origin' | 'bytes
 }
 
 export const CLEAN_CATEGORIES: Category[] = ['caches', 'logs', 'temp', 'old-versions', 'vm-bundles'];
+
+export const sessionsByKey = memoized((inventory: Inventory) => new Map(inventory.sessions.map((session) => [session.key, session])));
+
+export const sessionsByStore = memoized((inventory: Inventory) => Map.groupBy(inventory.sessions, (session) => session.store));
+
+export const storesByRoot = memoized((inventory: Inventory) => new Map(inventory.stores.map((store) => [store.root, store])));

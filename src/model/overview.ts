@@ -59,6 +59,8 @@ export interface Overview {
   /** Missing while Reclaim covers no store. */
   retention?: Retention;
   automaticCare: boolean | undefined;
+  /** Care is on, and the settings would have it remove more than a person has agreed to. */
+  isCareWaiting: boolean;
   isScanning: boolean;
   isAnalysing: boolean;
   /** Sessions of which a fork or revert reads references, and which Undo would put right. */
@@ -67,8 +69,8 @@ export interface Overview {
 }
 
 export const GROUPS = {
-  lossless: { name: 'Shrink with no loss', cost: 'Nothing is lost, and Undo restores every byte. We choose Optimize or Compress for each session.' },
-  active: { name: 'Optimize big Codex sessions still in use', cost: 'Nothing is lost on continuing. To go back far, past a compaction, Undo first.' },
+  lossless: { name: 'Shrink with no loss', cost: 'Undo restores every byte. We choose Optimize or Compress for each session. Tools such as ccusage and grep do not see a compressed one.' },
+  active: { name: 'Optimize big Codex sessions still in use', cost: 'Continuing is as before. To go back more than two messages and past a compaction, Undo first.' },
   clean: { name: 'Caches and temp', cost: 'Agents fetch or build these again. Old logs are gone for good.' },
   lossy: { name: 'Lose detail: Trim and Remove media', cost: 'Pictures, bulky tool output and old thinking are gone for good. What was said stays.' },
 } as const;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { agentOf } from '../agents/all.ts';
 import { type Analysis, DEFAULT_TRIM, type TrimOptions } from '../model/analysis.ts';
 import { getOrAdd, sum } from '../model/collections.ts';
-import type { AgentId, Inventory, Session, StoredFile } from '../model/inventory.ts';
+import { type AgentId, type Inventory, type Session, sessionsByStore, type StoredFile } from '../model/inventory.ts';
 import type { Task } from '../model/plan.ts';
 import type { Host } from '../system/host.ts';
 import type { ForkPoint } from '../transcript/index.ts';
@@ -53,7 +53,7 @@ export class Analyzer {
       onAnalysis?.(session, analyses.get(session.key)!);
     };
     const byStore = Map.groupBy(sessions.filter((session) => session.transcripts.length > 0), (session) => session.store);
-    const filesIn = (root: string): StoredFile[] => inventory.sessions.flatMap((session) => (session.store === root ? session.transcripts : []));
+    const filesIn = (root: string): StoredFile[] => (sessionsByStore(inventory).get(root) ?? []).flatMap((session) => session.transcripts);
     const jobs: Job[] = [];
     try {
       for (const [root, inStore] of byStore) {

@@ -2,17 +2,26 @@ import path from 'node:path';
 import { largestFirst, sum } from '../model/collections.ts';
 import type { Category, Cleanable, Store } from '../model/inventory.ts';
 import { isInside, realPathOf } from '../system/files.ts';
-import { byVersion } from '../system/versions.ts';
+import { byVersion, isPrerelease } from '../system/versions.ts';
 import type { Tally } from './walk.ts';
 
-/** The versions that are not old: the newest of each folder, those that a launcher leads to, and what is no version. */
+const nameOf = (tally: Tally): string => path.basename(tally.path);
+
+/** Those than which none is known to be newer. */
+function newestOf(versions: Tally[]): Tally[] {
+  const newest = versions.map(nameOf).sort(byVersion).at(-1)!;
+  return versions.filter((tally) => byVersion(nameOf(tally), newest) === 0);
+}
+
+/** The versions that are not old: the newest of each folder and its newest full release, those that a launcher leads to, and what is no version. */
 function currentVersions(root: string, tallies: Tally[]): Set<Tally> {
   const versions = tallies.filter((tally) => tally.place.clean?.launchers);
-  const numbered = versions.filter((tally) => /^v?\d+\.\d/.test(path.basename(tally.path)));
-  const newest = [...Map.groupBy(numbered, (tally) => path.dirname(tally.path)).values()].map((all) => all.sort((a, b) => byVersion(a.path, b.path)).at(-1)!);
+  const isNumbered = (tally: Tally): boolean => /^v?\d+\.\d/.test(nameOf(tally));
+  const folders = [...Map.groupBy(versions.filter(isNumbered), (tally) => path.dirname(tally.path)).values()];
+  const newest = folders.flatMap((all) => [...newestOf(all), ...newestOf(all.filter((tally) => !isPrerelease(nameOf(tally))))]);
   const isLaunched = (tally: Tally): boolean =>
     tally.place.clean!.launchers!.some((link) => isInside(tally.path, realPathOf(path.resolve(root, link)) ?? ''));
-  return new Set([...newest, ...versions.filter((tally) => !numbered.includes(tally) || isLaunched(tally))]);
+  return new Set([...newest, ...versions.filter((tally) => !isNumbered(tally) || isLaunched(tally))]);
 }
 
 /** Sorts what a walk found into categories, and into the items that Clean may offer. */
@@ -24,7 +33,7 @@ export function sortTallies(root: string, tallies: Tally[]): Pick<Store, 'catego
     if (tally.bytes > 0) categories[category] = (categories[category] ?? 0) + tally.bytes;
   }
   const removable = tallies.filter((tally) => tally.place.clean && !current.has(tally));
-  const items = Map.groupBy(removable, (tally) => (tally.place.clean!.together ? tally.place : tally.path.replace(/-(wal|shm)$/, '')));
+  const items = Map.groupBy(removable, (tally) => (tally.place.clean!.together ? tally.place.clean!.what : tally.path.replace(/-(wal|shm)$/, '')));
   const cleanables = [...items.values()]
     .filter((parts) => !parts.some((part) => part.isUncertain))
     .map((parts): Cleanable => {

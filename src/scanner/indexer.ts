@@ -10,7 +10,9 @@ import { EMPTY_FILE } from './inventory.ts';
 
 export const MOST_DISTINCT_MEDIA = 250_000;
 const MEMORY_ALLOWANCE = 256 << 20;
-const BYTES_BETWEEN_MEMORY_CHECKS = 32 << 20;
+/** The heap takes more from the system than is in use, and a table that grows doubles at once. */
+const USABLE_SHARE = 0.6;
+const BYTES_BETWEEN_MEMORY_CHECKS = 1 << 20;
 
 /** An index, and whether a later pass can go on from its end. */
 export interface Indexed {
@@ -38,7 +40,7 @@ function memoryGuard(): (offset: number) => void {
     if (offset < nextCheck) return;
     nextCheck = offset + BYTES_BETWEEN_MEMORY_CHECKS;
     const allowance = Math.max(MEMORY_ALLOWANCE, offset / 16);
-    if (used() - (atStart ??= used()) > allowance) throw new Refusal('unsupported', `Reading it took over ${formatBytes(allowance)} of memory, so we stopped.`);
+    if (used() - (atStart ??= used()) > USABLE_SHARE * allowance) throw new Refusal('unsupported', `Reading it would take over ${formatBytes(allowance)} of memory, so we stopped.`);
   };
 }
 

@@ -1,10 +1,14 @@
 import fs from 'node:fs';
-import type { Agent, FoundSession, Listing, Site } from '../agents/agent.ts';
+import path from 'node:path';
+import type { Agent, FoundSession, Listing, Remember, Site } from '../agents/agent.ts';
 import { AGENTS } from '../agents/all.ts';
+import { Pace } from '../jsonl/pace.ts';
 import { isCompressed } from '../jsonl/source.ts';
 import { largestFirst, sum } from '../model/collections.ts';
+import { Family } from '../model/family.ts';
 import type { Inventory, Session, Store } from '../model/inventory.ts';
 import { reasonOf } from '../model/refusal.ts';
+import { SessionIds } from '../model/session-ids.ts';
 import { attempt, resolvedPath } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
 import { type Settings, settingsOrDefaults } from '../system/settings.ts';
@@ -34,7 +38,7 @@ export function findSites(host: Host, settings: Settings): { agent: Agent; site:
   return [...found.values()];
 }
 
-function toSession(found: FoundSession, agent: Agent, root: string, kept: Set<string>): Session {
+function toSession(found: FoundSession, agent: Agent, root: string, kept: SessionIds): Session {
   const { id, path, transcripts } = found;
   return {
     key: transcripts.length > 0 ? path : `${path}#${id}`,
@@ -51,7 +55,7 @@ function toSession(found: FoundSession, agent: Agent, root: string, kept: Set<st
     archived: found.archived ?? false,
     compressed: isCompressed(path),
     pinned: found.pinned ?? false,
-    kept: kept.has(id),
+    kept: kept.has(id) || Boolean(found.parentId && kept.has(found.parentId)),
     signalsUse: found.signalsUse,
     transcripts,
     belongings: found.belongings,
@@ -59,40 +63,50 @@ function toSession(found: FoundSession, agent: Agent, root: string, kept: Set<st
   };
 }
 
-async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker): Promise<{ store: Store; found: FoundSession[] }> {
-  const { root, generatedIn } = site;
-  const { tallies, listed, files, written, problems } = await walker.walk(site);
+function keepSubagents(sessions: Session[]): void {
+  const family = new Family(sessions);
+  for (const session of sessions) session.kept ||= family.withAncestors(session).some((member) => member.kept);
+}
+
+async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker, pace: Pace): Promise<{ store: Store; found: FoundSession[] }> {
+  const { root, generatedIn, isEditorData } = site;
+  const { tallies, listed, files, written, problems, links } = await walker.walk(site);
   const cache = new FileCache(host, 'facts', root);
-  const listing: Listing = { host, root, files: listed, remember: cache.remember, problems, facts: [] };
+  const remember: Remember = (file, read) => cache.remember(file, (name) => pace.step().then(() => read(name)));
+  const listing: Listing = { host, root, files: listed, remember, problems, facts: [], links, needsRepair: [] };
   const found = await agent.listSessions?.(listing).catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
-  cache.save(() => listed);
+  cache.save(() => [...listed, ...Array.from(new Set(listed.map((file) => path.dirname(file.path))), (folder) => ({ path: folder }))]);
   const bytes = sum(tallies, (tally) => tally.bytes);
   const modified = tallies.reduce((latest, tally) => Math.max(latest, tally.modified), 0);
-  const store = { agent: agent.id, root, bytes, files, modified, written, ...sortTallies(root, tallies), facts: listing.facts, problems, generatedIn };
+  const { facts, needsRepair } = listing;
+  const store = { agent: agent.id, root, bytes, files, modified, written, ...sortTallies(root, tallies), facts, problems, links, needsRepair, isEditorData, generatedIn };
   return { store, found: found ?? [] };
 }
 
 /** Measures every store and lists its sessions. Changes nothing in any of them. */
 export async function scanStores(host: Host, { signal, onStore, earlier }: ScanOptions = {}): Promise<Inventory> {
   const { settings, problem } = settingsOrDefaults(host);
-  const kept = new Set(settings.keptSessions);
+  const kept = new SessionIds(settings.keptSessions);
   const sites = findSites(host, settings);
   // A shared folder, such as one that holds moved databases, must not hide the stores around it.
   const walker = new Walker(sites.filter(({ site }) => !site.onlyPlaces).map(({ site }) => site.root), signal);
   const stores: Store[] = [];
   const sessions: Session[][] = [];
+  const earlierStores = new Map(earlier?.inventory.stores.map((store) => [store.root, store]));
+  const earlierSessions = Map.groupBy(earlier?.inventory.sessions ?? [], (session) => session.store);
   for (const { agent, site } of sites) {
-    const known = earlier?.inventory.stores.find((store) => store.root === site.root && earlier.isCurrent(store));
-    if (known) {
+    const known = earlierStores.get(site.root);
+    if (known && earlier!.isCurrent(known)) {
       stores.push(known);
-      sessions.push(earlier!.inventory.sessions.filter((session) => session.store === known.root));
+      sessions.push(earlierSessions.get(known.root) ?? []);
       continue;
     }
-    const { store, found } = await scanStore(host, agent, site, walker);
+    const { store, found } = await scanStore(host, agent, site, walker, new Pace(signal));
     signal?.throwIfAborted();
     if (site.onlyPlaces && store.files === 0) continue;
     stores.push(store);
     sessions.push(found.map((session) => toSession(session, agent, site.root, kept)));
+    if (settings.keptSessions.length > 0) keepSubagents(sessions.at(-1)!);
     onStore?.(store, sessions.at(-1)!);
   }
   return { stores: stores.sort(largestFirst), sessions: sessions.flat().sort(largestFirst), problems: problem ? [problem] : [] };

@@ -1,15 +1,33 @@
-import type { UseCheck } from '../agents/agent.ts';
+import type { Blocker, Surroundings, UseCheck } from '../agents/agent.ts';
 import { agentOf } from '../agents/all.ts';
+import { quit } from '../agents/blockers.ts';
 import { getOrAdd } from '../model/collections.ts';
 import type { Store } from '../model/inventory.ts';
-import { Activity } from '../system/activity.ts';
+import { UNKNOWN_PROCESS } from '../system/activity.ts';
+import type { Holder } from '../system/open-files.ts';
+import { describeProcess } from '../system/processes.ts';
 
 /** Tells, as of now, why a session is in use. */
-export function useCheck(activity = new Activity()): UseCheck {
+export function useCheck(surroundings: Surroundings): UseCheck {
   const checks = new Map<string, UseCheck>();
-  return (session) => getOrAdd(checks, session.store, () => agentOf(session.agent).useCheck?.(session.store, activity) ?? ((): undefined => undefined))(session);
+  return (session) => getOrAdd(checks, session.store, () => agentOf(session.agent).useCheck?.(session.store, surroundings) ?? ((): undefined => undefined))(session);
 }
 
-/** Whether the agent runs on a store, for the things that it does not lock one by one. */
-export const isRunning = (store: Store, stores: Store[], activity: Activity): boolean =>
-  activity.openFiles().hasInside(store.root) || (agentOf(store.agent).isRunning?.(store, activity, stores) ?? false);
+function blockerFor({ pid, file }: Holder, store: Store, { host, activity }: Surroundings): Blocker {
+  if (pid === undefined) return quit(store, `${file} counts as open, and the system does not tell us by whom.`);
+  const found = activity.find((other) => other.pid === pid);
+  const running = found && found !== UNKNOWN_PROCESS ? found : { pid, command: '' };
+  const own = agentOf(store.agent).explainProcess?.(running, store, host);
+  return own ?? quit(store, `If that is not enough, end ${describeProcess(running)}, which has ${file} open.`);
+}
+
+/** One for each process that has something at or in a path of the store open. Those that have more to say come first. */
+export function holdersOf(target: string, store: Store, surroundings: Surroundings): Blocker[] {
+  const byProcess = Map.groupBy(surroundings.activity.openFiles().holdersIn(target), (holder) => holder.pid);
+  const blockers = Array.from(byProcess.values(), ([holder]) => blockerFor(holder, store, surroundings));
+  return blockers.sort((a, b) => Number(!a.detail) - Number(!b.detail));
+}
+
+/** Why the agent counts as running on a store, for the things that it does not lock one by one. */
+export const whyRunning = (store: Store, surroundings: Surroundings): Blocker | undefined =>
+  holdersOf(store.root, store, surroundings).find((blocker) => !blocker.isBystander) ?? agentOf(store.agent).whyRunning?.(store, surroundings);

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Place, Site } from '../agents/agent.ts';
 import type { Problem, StoredFile } from '../model/inventory.ts';
 import { reasonOf } from '../model/refusal.ts';
-import { allocated, attempt, isInside, isMissing, realPathOf, storedFile } from '../system/files.ts';
+import { allocated, attempt, isInside, isMissing, modifiedOf, realPathOf, storedFile } from '../system/files.ts';
 import { matchName, type Pending, startMatching } from './place-matcher.ts';
 
 /** What one match of a place holds. */
@@ -23,6 +23,7 @@ export interface Walked {
   files: number;
   written: number;
   problems: Problem[];
+  links: string[];
 }
 
 interface Folder {
@@ -48,10 +49,10 @@ export class Walker {
   }
 
   async walk({ root, places, onlyPlaces }: Site): Promise<Walked> {
-    const walked: Walked = { tallies: [], listed: [], files: 0, written: 0, problems: [] };
+    const walked: Walked = { tallies: [], listed: [], files: 0, written: 0, problems: [], links: [] };
     const top = onlyPlaces ? undefined : this.tally(walked, root, places.find(({ at }) => at === '') ?? OTHER);
     const stats = attempt(() => fs.statSync(root));
-    if (top && stats) Object.assign(top, { bytes: allocated(stats), modified: stats.mtimeMs });
+    if (top && stats) Object.assign(top, { bytes: allocated(stats), modified: modifiedOf(stats) });
     const folders: Folder[] = [{ path: root, tally: top, pending: startMatching(places) }];
     let entries = 0;
     for (let folder = folders.pop(); folder; folder = folders.pop()) {
@@ -70,6 +71,7 @@ export class Walker {
     if (!place && !folder.tally && deeper.length === 0) return undefined;
     let stats = this.read(walked, folder, () => fs.lstatSync(entry));
     if (!stats) return undefined;
+    if (stats.isSymbolicLink() && folder.tally?.place.category !== 'worktrees') walked.links.push(entry);
     if (stats.isSymbolicLink() && isTop && place?.listed) stats = this.behindLink(entry) ?? stats;
     const isFolder = stats.isDirectory();
     const tally = place ? this.tally(walked, entry, place) : folder.tally;
@@ -80,11 +82,11 @@ export class Walker {
     }
     if (tally) {
       tally.bytes += isNew ? allocated(stats) : 0;
-      tally.modified = Math.max(tally.modified, stats.mtimeMs);
+      tally.modified = Math.max(tally.modified, modifiedOf(stats));
       tally.isUncertain ||= place !== undefined && stats.isSymbolicLink();
       if (!isFolder) {
         walked.files++;
-        walked.written = Math.max(walked.written, stats.mtimeMs);
+        walked.written = Math.max(walked.written, modifiedOf(stats));
       }
       if (tally.place.listed && stats.isFile()) walked.listed.push(Object.assign(storedFile(entry, stats), isNew ? undefined : { bytes: 0 }));
     }

@@ -8,11 +8,20 @@ export const allocated = (stats: fs.Stats): number => whole(stats.blocks * 512);
 
 export const isMissing = (error: unknown): boolean => errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
 
+/** Windows neither renames nor removes what a program has open. */
+export const isRefusedAsOpen = (error: unknown): boolean => process.platform === 'win32' && (errorCode(error) === 'EPERM' || errorCode(error) === 'EBUSY');
+
+/** No agent that we know is older. */
+const EARLIEST_WRITE = Date.UTC(2021, 0);
+
+/** Archives and some copies date their files 1970 or 1980. Such a file is no older than its arrival here. */
+export const modifiedOf = ({ mtimeMs, ctimeMs }: fs.Stats): number => (mtimeMs < EARLIEST_WRITE ? ctimeMs : mtimeMs);
+
 export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): StoredFile => ({
   path: file,
   bytes: allocated(stats),
   length: whole(stats.size),
-  modified: stats.mtimeMs,
+  modified: modifiedOf(stats),
   stamp: stampOf(stats),
 });
 
@@ -31,6 +40,13 @@ export function ifPresent<T>(use: () => T): T | undefined {
 
 /** As text, since NTFS ids fill 64 bits, and as numbers those of two files could be equal. */
 export const inodeOf = (file: string): string | undefined => ifPresent(() => String(fs.lstatSync(file, { bigint: true }).ino));
+
+/** The same for every name of one file or folder, through links and bind mounts too. Throws if it is not there. */
+export function identityOf(file: string): string {
+  const { dev, ino } = fs.statSync(file, { bigint: true });
+  // Some file systems have no inode numbers.
+  return ino === 0n ? fs.realpathSync.native(file) : `${dev}:${ino}`;
+}
 
 /** The result, or undefined after any error: for facts that we can do without. */
 export function attempt<T>(use: () => T): T | undefined {

@@ -6,6 +6,8 @@ export interface Host {
   home: string;
   platform: NodeJS.Platform;
   env: Record<string, string | undefined>;
+  /** The home was named, and need not be this user's. */
+  isNamed?: boolean;
   /** The system's temp folder, unless another home was named. */
   temp?: string;
 }
@@ -13,7 +15,7 @@ export interface Host {
 /** This user, or with `home`, that folder and none of the variables that move stores. */
 export function currentHost(home?: string): Host {
   const { platform, env } = process;
-  if (home) return { home: path.resolve(home), platform, env: { PATH: env.PATH, CODEX_BIN: env.CODEX_BIN } };
+  if (home) return { home: path.resolve(home), isNamed: true, platform, env: { PATH: env.PATH, CODEX_BIN: env.CODEX_BIN } };
   return { home: os.homedir(), platform, env: { ...env }, temp: platform === 'win32' ? os.tmpdir() : '/tmp' };
 }
 

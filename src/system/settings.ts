@@ -1,9 +1,12 @@
 import path from 'node:path';
+import { applyEdits, modify } from 'jsonc-parser';
 import * as v from 'valibot';
 import type { Problem } from '../model/inventory.ts';
 import { reasonOf, UsageError } from '../model/refusal.ts';
-import { ifPresent, readJson, replaceFile } from './files.ts';
+import { parseEditedJson } from './edited-json.ts';
+import { attempt, readText, replaceFile, resolvedPath } from './files.ts';
 import { type Host, ownFolders } from './host.ts';
+import { readIfExists } from './volumes.ts';
 
 const DAYS_RULE = 'must be a whole number from 0 to 3650 (0 keeps data forever)';
 export const Days = v.pipe(v.number(DAYS_RULE), v.integer(DAYS_RULE), v.minValue(0, DAYS_RULE), v.maxValue(3650, DAYS_RULE));
@@ -40,53 +43,76 @@ export const expandHome = (host: Host, setting: string): string =>
 
 export const describeIssue = (issue: v.BaseIssue<unknown>): string => `${v.getDotPath(issue) ?? 'the content'}: ${issue.message}`;
 
-function readStored(host: Host): object {
-  const stored = ifPresent(() => readJson(settingsFile(host)));
-  if (stored === undefined) return {};
-  if (typeof stored !== 'object' || stored === null || Array.isArray(stored)) throw new Error('it does not hold a JSON object');
-  return stored;
-}
+const damaged = (host: Host, fault: string): string => `The settings file ${settingsFile(host)} is damaged: ${fault}`;
 
-/** Throws, naming the fault, if the file is damaged. */
-export function readSettings(host: Host): Settings {
+function readStored(host: Host): { text: string; stored: object } {
   try {
-    return v.parse(Schema, readStored(host));
+    const text = readIfExists(settingsFile(host), readText) ?? '{}\n';
+    const stored = parseEditedJson(text);
+    if (typeof stored !== 'object' || stored === null || Array.isArray(stored)) throw new Error('it does not hold a JSON object');
+    return { text, stored };
   } catch (error) {
-    const fault = v.isValiError(error) ? describeIssue(error.issues[0]) : reasonOf(error);
-    throw new Error(`The settings file ${settingsFile(host)} is damaged: ${fault}`, { cause: error });
+    throw new Error(damaged(host, reasonOf(error)), { cause: error });
   }
 }
 
-/** For looking only: the defaults stand in for a damaged file. */
-export function settingsOrDefaults(host: Host): { settings: Settings; problem?: Problem } {
-  try {
-    return { settings: readSettings(host) };
-  } catch (error) {
-    return { settings: v.parse(Schema, {}), problem: { path: settingsFile(host), reason: reasonOf(error) } };
-  }
+export interface ReadableSettings {
+  settings: Settings;
+  problem?: Problem;
+  /** The settings for which a default stands in, because they could not be read. */
+  unread: string[];
 }
 
-/** An undefined value returns a setting to its default. */
-export function changeSettings(host: Host, changes: Partial<Record<SettingKey, unknown>>): Settings {
+/** For looking only. A fault in one setting costs that one, and the others still count. */
+export function settingsOrDefaults(host: Host): ReadableSettings {
+  const path = settingsFile(host);
   let stored: object;
   try {
-    stored = readStored(host);
-  } catch {
-    return readSettings(host);
+    ({ stored } = readStored(host));
+  } catch (error) {
+    return { settings: v.parse(Schema, {}), problem: { path, reason: reasonOf(error) }, unread: SETTING_KEYS };
   }
+  const issueWith = ([key, value]: [string, unknown]): v.BaseIssue<unknown> | undefined => v.safeParse(Schema, { [key]: value }).issues?.[0];
+  const { sound = [], faulty = [] } = Object.groupBy(Object.entries(stored), (entry) => (issueWith(entry) ? 'faulty' : 'sound'));
+  const problem = faulty.length > 0 ? { path, reason: damaged(host, describeIssue(issueWith(faulty[0])!)) } : undefined;
+  return { settings: v.parse(Schema, Object.fromEntries(sound)), problem, unread: faulty.map(([key]) => key) };
+}
+
+/** Throws, naming the fault, if the file is damaged. A key that we do not know may be a misspelt protection. */
+export function readSettings(host: Host): Settings {
+  const { settings, problem } = settingsOrDefaults(host);
+  if (problem) throw new Error(problem.reason);
+  return settings;
+}
+
+/** An undefined value returns a setting to its default. The rest of the file stays as it was typed, comments too. */
+export function changeSettings(host: Host, changes: Partial<Record<SettingKey, unknown>>): Settings {
+  const { text, stored } = readStored(host);
   // Whoever sets the retention directly has confirmed it.
   const confirmed = 'codexDataRetentionDays' in changes ? { confirmedRetentionDays: undefined } : {};
-  const changed = { ...stored, ...confirmed, ...changes };
-  const result = v.safeParse(Schema, changed);
+  const allChanges = { ...confirmed, ...changes };
+  const result = v.safeParse(Schema, { ...stored, ...allChanges });
   if (!result.success) throw new UsageError(describeIssue(result.issues[0]));
-  replaceFile(settingsFile(host), `${JSON.stringify(changed, null, 2)}\n`);
+  let changed = text;
+  for (const [key, value] of Object.entries(allChanges)) {
+    changed = applyEdits(changed, modify(changed, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+  }
+  // The editing library can leave a comma behind when it removes the only key.
+  const isSound = attempt(() => parseEditedJson(changed)) !== undefined;
+  // The file may be a link into someone's dotfiles, and has to stay one.
+  replaceFile(resolvedPath(settingsFile(host)), isSound ? changed : `${JSON.stringify({ ...stored, ...allChanges }, null, 2)}\n`);
   return result.output;
 }
+
+/** The retention that Reclaim goes by. While a shorter one waits for a person, nothing is removed for its age. */
+export const retentionInForce = (settings: Settings): number => (settings.confirmedRetentionDays === undefined ? settings.codexDataRetentionDays : 0);
+
+/** 0 stands for forever. */
+export const isShorterRetention = (days: number, than: number): boolean => (days || Infinity) < (than || Infinity);
 
 /** Sets the retention on behalf of a program. A shorter one waits for a person. */
 export function proposeRetention(host: Host, days: number): Settings {
   const settings = readSettings(host);
   const inForce = settings.confirmedRetentionDays ?? settings.codexDataRetentionDays;
-  const isShorter = (days || Infinity) < (inForce || Infinity);
-  return changeSettings(host, { codexDataRetentionDays: days, confirmedRetentionDays: isShorter ? inForce : undefined });
+  return changeSettings(host, { codexDataRetentionDays: days, confirmedRetentionDays: isShorterRetention(days, inForce) ? inForce : undefined });
 }

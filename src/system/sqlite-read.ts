@@ -1,8 +1,9 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { errorCode } from '../model/refusal.ts';
-import { stampOf } from './files.ts';
+import { ifPresent, resolvedPath, stampOf } from './files.ts';
 import { connect, type Database } from './sqlite.ts';
 
 type Read<T> = (database: Database) => T;
@@ -18,6 +19,7 @@ const CLOCK_TICK_MS = 16;
 const MET_A_WRITER = /^SQLITE_(READONLY|CORRUPT|CANTOPEN|IOERR)/;
 /** A fault in a file that has been untouched for longer is no writer's doing. */
 const WRITER_NEAR_MS = 5000;
+const LARGEST_COPY = 1e9;
 const AGENT_REPAIRS = 'the agent repairs that when it next starts';
 
 function readWith<T>(file: string, uriQuery: string, read: Read<T>): T {
@@ -40,10 +42,25 @@ const statOf = (file: string): fs.Stats | undefined => fs.statSync(file, { throw
 
 const hasWriter = (file: string): boolean => [file, `${file}-wal`].some((name) => Date.now() - (statOf(name)?.mtimeMs ?? 0) < WRITER_NEAR_MS);
 
+/** SQLite reads a write-ahead log only through an index, and would make that beside it. So it gets a private copy to work on. */
+function readCopy<T>(file: string, read: Read<T>): { result: T } | undefined {
+  const stamps = (): string => ['', '-wal'].map((suffix) => statOf(file + suffix)).map((stats) => stats && stampOf(stats)).join();
+  const before = stamps();
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'agent-storage-'));
+  try {
+    const copy = path.join(folder, 'copy');
+    for (const suffix of ['', '-wal']) ifPresent(() => fs.copyFileSync(file + suffix, copy + suffix, fs.constants.COPYFILE_FICLONE));
+    return stamps() === before ? { result: readWith(copy, 'mode=ro', read) } : undefined;
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
+
 /** Undefined if a write may have torn what was read. */
-function readOnce<T>(file: string, read: Read<T>, mayLock: boolean): { result: T } | undefined {
+function readOnce<T>(file: string, read: Read<T>, mayLock: boolean, mayCopy: boolean): { result: T } | undefined {
   const logBytes = statOf(`${file}-wal`)?.size;
   if (logBytes !== undefined && fs.existsSync(`${file}-shm`)) return { result: readSnapshot(file, read) };
+  if (logBytes && mayCopy && logBytes + fs.statSync(file).size <= LARGEST_COPY) return readCopy(file, read);
   if (logBytes) throw Object.assign(new Error(`its write-ahead log has no index; ${AGENT_REPAIRS}`), { code: 'SQLITE_CANTOPEN' });
   // With no log a reader's lock holds up the writer, so a lock is the last resort, for a read that has just proved short.
   const before = fs.statSync(file);
@@ -57,12 +74,14 @@ function readOnce<T>(file: string, read: Read<T>, mayLock: boolean): { result: T
 
 /**
  * Reads one state of an agent's database and changes no file, not even its `-shm`. `read` may be called several times.
- * `SQLITE_USE_URI` must have been set on the main thread.
+ * `SQLITE_USE_URI` must have been set on the main thread. `mayCopy` is for a database that holds no login.
  */
-export function readDatabase<T>(file: string, read: Read<T>): T {
+export function readDatabase<T>(link: string, read: Read<T>, { mayCopy = false } = {}): T {
+  // SQLite keeps the log beside the file that a link leads to.
+  const file = resolvedPath(link);
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
     try {
-      const whole = readOnce(file, read, attempt >= ATTEMPTS_BEFORE_LOCKING);
+      const whole = readOnce(file, read, attempt >= ATTEMPTS_BEFORE_LOCKING, mayCopy);
       if (whole) return whole.result;
     } catch (error) {
       if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK') throw new Error(`a write to it was interrupted; ${AGENT_REPAIRS}`, { cause: error });

@@ -1,22 +1,32 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { entriesOf, ifPresent } from './files.ts';
+import { attempt, entriesOf, ifPresent } from './files.ts';
 
 /** Folders that only hold mount points, so that a missing entry in one is a missing volume. */
 const MOUNT_PARENTS = /^(\/|\/(Volumes|mnt|net|home|Users|workspaces)|(\/run)?\/media(\/[^/]+)?|.*\/(gvfs|CloudStorage))$/;
 
+/** The path itself, or the nearest folder above it that has an entry, even one that is a link to nothing. */
+function nearestPresent(target: string): string {
+  const isPresent = path.dirname(target) === target || ifPresent(() => fs.lstatSync(target));
+  return isPresent ? target : nearestPresent(path.dirname(target));
+}
+
 /** Whether a folder was deleted, as against being on a disk, share or container that is not here now. If we can't tell, it was not. */
 export function isGoneFromItsVolume(folder: string | null | undefined): boolean {
   if (!folder || !path.isAbsolute(folder)) return false;
-  try {
-    let present = folder;
-    while (!ifPresent(() => fs.lstatSync(present))) {
-      if (path.dirname(present) === present) return false;
-      present = path.dirname(present);
-    }
-    // An empty folder, or a link to nothing, may be where a volume is mounted when it is here.
-    return present !== folder && !MOUNT_PARENTS.test(present) && entriesOf(present).length > 0;
-  } catch {
-    return false;
-  }
+  const present = attempt(() => nearestPresent(folder)) ?? folder;
+  // An empty folder, or a link to nothing, may be where a volume is mounted when it is here.
+  return present !== folder && !MOUNT_PARENTS.test(present) && entriesOf(present).length > 0;
+}
+
+/**
+ * Reads something that may protect data. Undefined only if it does not exist:
+ * behind a link that leads nowhere it may be on a disk that is away, and so that throws.
+ */
+export function readIfExists<T>(target: string, read: (target: string) => T): T | undefined {
+  const result = ifPresent(() => read(target));
+  if (result !== undefined) return result;
+  const present = nearestPresent(target);
+  if (!fs.existsSync(present)) throw new Error(`${present} is a link to ${fs.readlinkSync(present)}, which is not here`);
+  return undefined;
 }

@@ -17,7 +17,7 @@ export function planHeadline({ items }: Pick<Plan, 'items'>): string {
 function reclaimHeadline({ done, leftAlone, freedBytes }: Report): string {
   const amounts = `${count(sum(done, (item) => item.folders ?? 0), 'folder')}, ${count(sum(done, (item) => item.files ?? 0), 'file')}`;
   const running = leftAlone.filter((item) => item.code === 'in-use').length;
-  const freed = done.length > 0 ? `Freed ${formatBytes(freedBytes)} (${amounts}).` : 'Nothing to reclaim.';
+  const freed = done.length > 0 || freedBytes > 0 ? `Freed ${formatBytes(freedBytes)} (${amounts}).` : 'Nothing to reclaim.';
   return running > 0 ? `${freed} ${count(running, 'folder')} left alone for running agents.` : freed;
 }
 

@@ -63,12 +63,26 @@ export class ActionFlow {
     if (picked) await this.run({ action: 'reclaim', picked }, picked.length > 0 ? undefined : plan);
   }
 
+  /** Care is turned on, or given stricter rules, only with its plan in view. */
+  async setAutomaticCare(isOn: boolean): Promise<void> {
+    const { model } = this;
+    if (!isOn) return model.engine.changeSettings({ automaticCare: false });
+    const { plan, rules } = await model.task('Planning automatic care', (task) => model.engine.previewCare(task));
+    const retention = rules.days > 0 ? `what has been untouched for ${count(rules.days, 'day')}, and orphaned homes` : 'orphaned homes';
+    const notes = [
+      'From now on it works without asking. Each week it shrinks idle sessions over 100 MB.',
+      ...(model.overview?.retention ? [`In the Codex homes that Reclaim covers, it removes ${retention} for good.`] : []),
+    ];
+    const headline = plan.count > 0 ? 'Turn on automatic care, and let it start with this plan' : 'Automatic care has nothing to do yet. Turn it on';
+    if (await this.confirm({ ...plan, headline, notes: [...notes, ...plan.notes] }, 'Turn on')) await model.engine.turnOnCare(rules);
+  }
+
   async run(request: ActionRequest, planned?: PlanView): Promise<void> {
     const plan = planned ?? (await this.plan(request));
     const retry = (): Promise<void> => this.run(request);
     // With nothing to confirm, Reclaim still has its report to give.
     if (plan.count === 0 && request.action !== 'reclaim') return this.explain(plan, retry);
-    if (plan.count > 0 && !(await this.confirm(plan, request))) return;
+    if (plan.count > 0 && !(await this.confirm(plan, ACTION_NAMES[request.action], request.action === 'remove-media' ? request.sessions : undefined))) return;
     this.showReport(await this.apply(ACTION_NAMES[request.action], [{ plan: plan.id }]), retry);
   }
 
@@ -124,14 +138,14 @@ export class ActionFlow {
     return this.model.task(`Planning ${ACTION_NAMES[request.action]}`, (task) => this.model.engine.plan(task, [request]));
   }
 
-  private async confirm(plan: PlanView, request: ActionRequest): Promise<boolean> {
-    const verb = ACTION_NAMES[request.action];
-    const choice = await confirmPlan(plan, verb, ...(request.action === 'remove-media' ? [SAVE_FIRST] : []));
-    if (choice === SAVE_FIRST && 'sessions' in request) return (await this.savePictures(request.sessions)) && this.confirm(plan, request);
+  /** `withPictures` are the sessions whose pictures may be saved first. */
+  private async confirm(plan: PlanView, verb: string, withPictures?: string[]): Promise<boolean> {
+    const choice = await confirmPlan(plan, verb, ...(withPictures ? [SAVE_FIRST] : []));
+    if (choice === SAVE_FIRST) return (await this.savePictures(withPictures!)) && this.confirm(plan, verb, withPictures);
     if (choice !== SHOW_ALL) return choice === verb;
     // A modal dialog would keep the list from being scrolled.
     await this.documents.showText('Agent Storage plan', await this.model.engine.planText(plan.id));
-    return (await vscode.window.showWarningMessage(`${plan.headline}, as listed?`, 'Continue…')) !== undefined && this.confirm(plan, request);
+    return (await vscode.window.showWarningMessage(`${plan.headline}, as listed?`, 'Continue…')) !== undefined && this.confirm(plan, verb, withPictures);
   }
 
   private async explain(plan: PlanView, retry: () => Promise<void>): Promise<void> {
@@ -159,10 +173,9 @@ export class ActionFlow {
   /** Storing "off" is what makes it an offer that comes once, in any editor. */
   private offerAutomaticCare(): void {
     if (this.model.overview?.automaticCare !== undefined) return;
-    const set = (automaticCare: boolean): Promise<void> => this.model.engine.changeSettings({ automaticCare });
-    const offer = 'Keep the disk from filling again? Automatic care shrinks idle sessions over 100 MB each week with no loss, and runs Reclaim on generated Codex homes.';
-    set(false).then(
-      () => this.notify('showInformationMessage', offer, { 'Turn on': () => set(true), 'No thanks': () => {} }),
+    const offer = 'Keep the disk from filling again? Automatic care shrinks idle sessions over 100 MB each week, and runs Reclaim on generated Codex homes.';
+    this.setAutomaticCare(false).then(
+      () => this.notify('showInformationMessage', offer, { 'Turn on…': () => this.setAutomaticCare(true), 'No thanks': () => {} }),
       () => {}, // A damaged settings file is reported elsewhere.
     );
   }

@@ -88,7 +88,7 @@ function handlers({ model, flow, tree, statusBar, dashboard, documents }: Views)
     toggleAutomaticCare: picking(
       'Automatic care: Reclaim at start, and weekly shrinking of idle sessions over 100 MB',
       [{ label: 'Off', value: false }, { label: 'On', value: true }],
-      (automaticCare) => model.engine.changeSettings({ automaticCare }),
+      (isOn) => flow.setAutomaticCare(isOn),
     ),
     cleanUpCursor: () => cleanUpCursor(model),
   };

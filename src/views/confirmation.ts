@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { sum } from '../model/collections.ts';
 import { formatBytes, formatNumber } from '../model/format.ts';
+import { ACTION_NAMES } from '../model/plan.ts';
 import type { PlanView, Reason } from '../model/views.ts';
 import { inert } from './safe-text.ts';
 
@@ -13,7 +14,8 @@ export const SHOW_ALL = 'Show all';
 export const reasonLine = ({ reason, count, title }: Reason): string => inert(`${count > 1 ? `${formatNumber(count)} items` : inert(title, 60)}: ${reason}`);
 
 function itemLines({ items }: PlanView): string[] {
-  return items.flatMap(({ title, bytes, includes = [] }) => [`• ${inert(title, 70)} (${formatBytes(Math.abs(bytes))})`, ...includes.map((part) => `    with ${inert(part, 200)}`)]);
+  const isMixed = items.some(({ action }) => action !== items[0].action);
+  return items.flatMap(({ action, title, bytes, includes = [] }) => [`• ${isMixed ? `${ACTION_NAMES[action]}: ` : ''}${inert(title, 70)} (${formatBytes(Math.abs(bytes))})`, ...includes.map((part) => `    with ${inert(part, 200)}`)]);
 }
 
 /** The first lines, and how many of `total` that leaves out. */

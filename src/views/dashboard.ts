@@ -101,7 +101,7 @@ export class Dashboard implements vscode.Disposable {
       clean: (focus) => flow.guarded(async () => flow.clean(await pickCleanables(model, focus))),
       reclaim: () => flow.guarded(() => flow.reclaim()),
       setRetention: (codexDataRetentionDays) => flow.guarded(() => model.engine.changeSettings({ codexDataRetentionDays })),
-      setAutomaticCare: (automaticCare) => flow.guarded(() => model.engine.changeSettings({ automaticCare })),
+      setAutomaticCare: (isOn) => flow.guarded(() => flow.setAutomaticCare(isOn)),
       followUp: (report, choice) => flow.guarded(() => (choice === 'defer' ? flow.defer(report.deferrable) : flow.copyCleanCommand(report))),
     };
   }

@@ -9,6 +9,7 @@ import type { Model } from './model.ts';
 export class Notices implements vscode.Disposable {
   private readonly told = new Set<string>();
   private readonly flow: ActionFlow;
+  private wasCareWaiting = false;
   private readonly subscriptions: vscode.Disposable;
 
   constructor(model: Model, flow: ActionFlow) {
@@ -26,7 +27,12 @@ export class Notices implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  private onChange({ exposed, problems }: Overview): void {
+  private onChange({ exposed, problems, isCareWaiting }: Overview): void {
+    if (isCareWaiting && !this.wasCareWaiting) {
+      const text = 'The settings would have automatic care remove more than you have agreed to. It holds back until you have seen that plan.';
+      this.flow.notify('showWarningMessage', text, { 'Review plan': () => this.flow.setAutomaticCare(true) });
+    }
+    this.wasCareWaiting = isCareWaiting;
     const isNew = (subject: string): boolean => this.told.size < this.told.add(subject).size;
     const sessions = exposed.filter(isNew);
     if (sessions.length > 0) {

@@ -100,6 +100,9 @@ describe("Codex's fork transaction", function () {
     const [late, hidden] = [fileOf(ids.fork), path.join(home, 'hidden')];
     await using _running = await Codex.start(version, home);
     fs.renameSync(late, hidden);
+    const index = new Sqlite(path.join(home, '.codex/state_5.sqlite'));
+    index.prepare('DELETE FROM threads WHERE id = ?').run(ids.fork);
+    index.close();
     await change(home, ['optimize', ids.images]);
     fs.renameSync(hidden, late);
     await json(home, ['scan']);

@@ -5,18 +5,11 @@ import { Codex } from '../rigs/codex.ts';
 import { CODEX, codexBinary } from '../rigs/versions.ts';
 import { act, change, json, refusal, run, setSetting } from '../support/cli.ts';
 import { base64 } from '../support/content.ts';
-import { age, pathsIn, put, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
+import { age, link, pathsIn, put, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
 import { putStoredFiles, rootOf } from '../support/stores.ts';
 import { ClaudeTranscript, GeminiJournal, Rollout } from '../support/transcripts.ts';
 
 const EVERYTHING = ['clean', 'caches', 'logs', 'temp', 'old-versions', 'vm-bundles'];
-const link = (target, at) => {
-  fs.rmSync(at, { recursive: true, force: true });
-  fs.mkdirSync(path.dirname(at), { recursive: true });
-  fs.symlinkSync(target, at, 'junction');
-  return at;
-};
-
 describe('Removal', () => {
   it('at its widest takes all that is on an allowlist, and no protected or unknown file, and follows no link', async () => {
     const [home, outside] = [tempFolder(), tempFolder()];

@@ -91,6 +91,7 @@ describe('While the user reads the confirmation', function () {
   })) {
     it(`an orphaned home ${what}, and Reclaim leaves it`, async () => {
       const home = tempFolder();
+      put(home, '.agentsroom/codex/another/config.toml');
       const made = await generatedHome(home, { another: {} });
       const shown = await confirmAfter(home, ['reclaim'], () => (meanwhile(made), [made.base.file, made.other.file, made.picture]));
       assert.match(shown, /orphaned home[^]*changed while/);

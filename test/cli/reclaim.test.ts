@@ -6,52 +6,10 @@ import { CODEX } from '../rigs/versions.ts';
 import { act, change, json, run, setSetting } from '../support/cli.ts';
 import { threadId } from '../support/content.ts';
 import { codexIndex } from '../support/databases.ts';
-import { age, put, snapshot, tempFolder } from '../support/home.ts';
+import { exists, Homes } from '../support/generated-homes.ts';
+import { age, snapshot, tempFolder } from '../support/home.ts';
 import { rootOf } from '../support/stores.ts';
 import { Rollout } from '../support/transcripts.ts';
-
-const exists = (...things) => things.map((thing) => fs.existsSync(thing.file ?? thing));
-
-/** A folder of generated homes. */
-class Homes {
-  home = tempFolder();
-  folder = path.join(this.home, 'homes');
-  listFile = path.join(this.home, 'projects.json');
-  count = 0;
-
-  root(name) {
-    return path.join(this.folder, name);
-  }
-
-  session(name, days, options) {
-    const rollout = new Rollout(this.root(name), { number: ++this.count, cwd: this.home, ...options }).turn('Hello.');
-    age(rollout.file, days);
-    return rollout;
-  }
-
-  file(name, file, days, content) {
-    return age(put(this.root(name), file, content), days);
-  }
-
-  /** A home that nothing has touched for two days. */
-  idle(name, options) {
-    this.session(name, 2, options);
-    return age(this.root(name), 2);
-  }
-
-  /** `homes` maps names to saved sessions. Text is written as it is, and `null` names a list that is not there. */
-  async use(homes) {
-    const list = typeof homes === 'string' || !homes ? homes : JSON.stringify({ homes: Object.fromEntries(Object.entries(homes).map(([name, savedSessions]) => [name, { savedSessions }])) });
-    if (typeof list === 'string') fs.writeFileSync(this.listFile, list);
-    await setSetting(this.home, 'generatedHomes', [{ folder: this.folder, projectList: homes === undefined ? undefined : this.listFile }]);
-  }
-
-  async reclaim(...args) {
-    const { code, stdout, stderr } = await run(this.home, ['reclaim', '--yes', ...args]);
-    assert.equal(code, 0, stdout + stderr);
-    return stdout;
-  }
-}
 
 describe('Reclaim', () => {
   describe('by age', () => {
@@ -178,6 +136,7 @@ describe('Reclaim', () => {
       homes.file('unreadable-pins', 'state_5.sqlite', 2, 'not a database'.repeat(99));
       const [lately, since, ...others] = ['lately', 'since', 'worktrees', 'pinned', 'kept', 'unreadable-pins'].map((name) => homes.idle(name));
       age(lately, 0.5 / 24);
+      homes.idle('other');
       await homes.use({ other: [] });
       age(since, 0.5);
       age(homes.listFile, 1);

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { change, json, refusal, run, sessionsOf, setSetting } from '../support/cli.ts';
+import { change, json, refusal, run, sessionsOf, setSetting, UNPRIVILEGED } from '../support/cli.ts';
 import { base64, threadId } from '../support/content.ts';
 import { codexIndex } from '../support/databases.ts';
 import { age, put, tempFolder } from '../support/home.ts';
@@ -68,8 +68,7 @@ describe('The inventory', () => {
     const locked = path.dirname(put(rootOf(home), 'shell_snapshots/secret/a'));
     fs.chmodSync(locked, 0);
     // Root reads everything, until it gives that up.
-    const wrap = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
-    const [store] = (await json(home, ['scan'], { wrap }).finally(() => fs.chmodSync(locked, 0o700))).stores;
+    const [store] = (await json(home, ['scan'], UNPRIVILEGED).finally(() => fs.chmodSync(locked, 0o700))).stores;
     assert.deepEqual([store.problems.map((problem) => problem.path), store.cleanables, store.files], [[locked], [], 1]);
   });
 

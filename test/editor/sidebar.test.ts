@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { minimalEnv } from '../rigs/common.ts';
 import { eventually } from '../rigs/workbench.ts';
-import { json, sessionsOf } from '../support/cli.ts';
+import { json, sessionsOf, setSetting } from '../support/cli.ts';
 import { writeDemoHome } from '../support/demo-home.ts';
 import { age, pathsIn, put, tempFolder } from '../support/home.ts';
 import { rootOf } from '../support/stores.ts';
@@ -88,6 +88,9 @@ describe('The sidebar and the status bar', () => {
     const { editor, home } = state;
     const folder = path.join(home, 'saved');
     fs.mkdirSync(folder);
+    await editor.inline(/Match the onboarding/, 'Remove Media', editor.toast(/is marked Keep/));
+    await setSetting(home, 'keptSessions', []);
+    await editor.item(/Match the onboarding.*kept/).waitFor({ state: 'hidden' });
     await editor.inline(/Match the onboarding/, 'Remove Media');
     assert.match(await editor.confirm('Save pictures first…'), /cannot be undone/);
     await editor.choice('..').waitFor();
@@ -183,13 +186,32 @@ describe('Automatic care', () => {
   });
   const runs = async () => (await json(state.home, ['history'])).runs.map(({ by, actions }) => `${by}: ${actions}`);
 
-  it('does nothing until it is turned on, then reclaims and shrinks what is idle', async () => {
+  it('shows its first plan when it is ticked, and stays off if that is turned down', async () => {
+    const { editor, home } = state;
+    await editor.openDashboard();
+    const tick = editor.dashboard.getByRole('checkbox', { name: 'Automatic care' });
+    await tick.click();
+    await editor.dialog.getByText('Turn on automatic care').waitFor();
+    await editor.screenshot('care plan');
+    assert.match(await editor.confirm('Cancel'), /proj-pricing \(orphaned home[^]*untouched for 90 days/);
+    await eventually(async () => assert.equal(await tick.getAttribute('aria-checked'), 'false'));
+    assert.equal(await json(home, ['settings', 'get', 'automaticCare']), null);
+  });
+
+  it('reclaims nothing when it is turned on in the settings file, until a person has seen its plan', async () => {
+    const { editor, home, homes } = state;
+    await setSetting(home, 'automaticCare', true);
+    await editor.toast(/more than you have agreed to/).waitFor();
+    await eventually(async () => assert.deepEqual(await runs(), ['automatic care: compress,optimize']));
+    assert.equal(fs.readdirSync(homes).length, 2);
+  });
+
+  it('reclaims once its plan is accepted, and has shrunk only what is idle', async () => {
     const { editor, idle, busy, homes } = state;
-    await editor.page.waitForTimeout(13_000);
-    assert.deepEqual(await runs(), []);
     await editor.command('Agent Storage: Automatic Care');
     await editor.choice(/^On/).click();
-    await eventually(async () => assert.deepEqual(await runs(), ['automatic care: compress,optimize', 'automatic care: reclaim']));
+    await editor.confirm('Turn on');
+    await eventually(async () => assert.deepEqual(await runs(), ['automatic care: reclaim', 'automatic care: compress,optimize']));
     assert.deepEqual([fs.existsSync(`${idle}.zst`), fs.existsSync(busy), fs.readdirSync(homes)], [true, true, ['proj-admin']]);
   });
 
@@ -199,10 +221,23 @@ describe('Automatic care', () => {
     await second.goto(editor.page.url());
     await second.locator('[id="agent-storage.agent-storage.total"]').waitFor();
     await second.waitForTimeout(12_000);
+    new Rollout(path.join(homes, 'proj-admin')).turn('Hello.');
     age(homes, 1);
+    put(homes, 'another/config.toml');
     put(home, '.agentsroom/projects.json', '{"homes":{"another":{}}}');
-    await eventually(() => assert.deepEqual(fs.readdirSync(homes), []));
+    await eventually(() => assert.deepEqual(fs.readdirSync(homes), ['another']));
     await second.waitForTimeout(3000);
     assert.equal((await runs()).length, 3);
+    await second.close();
+  });
+
+  it('never goes by a shorter retention that was only typed into the settings file', async () => {
+    const { editor, home, homes } = state;
+    const [recent, old] = [20, 200].map((days) => age(new Rollout(path.join(homes, 'another'), { number: days }).turn('Hello.').file, days));
+    await setSetting(home, 'codexDataRetentionDays', 1);
+    await editor.toast(/more than you have agreed to/).waitFor();
+    put(home, '.agentsroom/projects.json', '{"homes":{"another":{}}}');
+    await eventually(() => assert.equal(fs.existsSync(old), false));
+    assert.equal(fs.existsSync(recent), true);
   });
 });

@@ -60,3 +60,19 @@ export const withFault = (fault, env) => ({ node: ['--require', path.join(import
 /** Options that make the command print its peak memory, in KiB, as the last line of stderr. */
 export const PEAK_MEMORY = { node: ['--require', path.join(import.meta.dirname, 'peak-memory.cjs')] };
 export const peakMiB = (stderr) => Number(/(\d+)\s*$/.exec(stderr)[1]) / 1024;
+
+/** Options that make the command take another system's branches, as `as-system.cjs` describes. */
+export const asSystem = (system, asked) => ({ node: ['--require', path.join(import.meta.dirname, 'as-system.cjs')], env: { SYSTEM: system, ASKED: asked, LANG: 'C' } });
+
+/** How often a command makes a call of `fs` on a path that matches. */
+export async function callsOf(home, args, name, match) {
+  const { code, stderr } = await run(home, args, { node: ['--require', path.join(import.meta.dirname, 'count-calls.cjs')], env: { COUNT: JSON.stringify({ name, match }) } });
+  assert.equal(code, 0, stderr);
+  return Number(/(\d+)\s*$/.exec(stderr)[1]);
+}
+
+/** Options under which even root cannot read what a mode forbids. */
+export const UNPRIVILEGED = { wrap: process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [] };
+
+/** Options that kill the command at the first such call of `fs` on a path that matches. */
+export const killedAt = (on, match, after = false) => withFault({ on, match, after, script: 'process.kill(process.ppid, "SIGKILL")' });

@@ -12,3 +12,10 @@ export function fillUp(folder, leave) {
   const { bavail, bsize } = fs.statfsSync(folder);
   return put(folder, 'filler', Buffer.alloc(bavail * bsize - leave));
 }
+
+/** Shows one folder at another, where we may. */
+export function bindMount(test, source, at) {
+  fs.mkdirSync(at, { recursive: true });
+  if (spawnSync('mount', ['--bind', source, at]).status !== 0) test.skip();
+  return { [Symbol.dispose]: () => spawnSync('umount', ['-l', at]) };
+}

@@ -63,3 +63,18 @@ export function snapshot(paths) {
 export const sizeOf = (...files) => files.reduce((total, file) => total + fs.statSync(file).size, 0);
 
 export const leftovers = (home) => pathsIn(home).filter((file) => /\.agent-storage-.*\.tmp$|journal[\\/]./.test(file));
+
+/** Moves a file or folder, and makes the folders above its new place. Returns that place. */
+export function move(from, to) {
+  fs.mkdirSync(path.dirname(to), { recursive: true });
+  fs.renameSync(from, to);
+  return to;
+}
+
+/** Puts a link in place of whatever is there. */
+export function link(target, at) {
+  fs.rmSync(at, { recursive: true, force: true });
+  fs.mkdirSync(path.dirname(at), { recursive: true });
+  fs.symlinkSync(target, at, 'junction');
+  return at;
+}

@@ -79,7 +79,7 @@ export function storedFiles(app = APP_FOLDERS.linux) {
   }
   add('windsurf', '.codeium/windsurf', { sessions: 'cascade/a.pb', protected: 'memories/a' });
   add('windsurf', `${app}/Windsurf`, { caches: 'Cache/a' });
-  add('continue', '.continue', { sessions: 'sessions/a.json', protected: 'index/docs.sqlite, config.yaml', 'caches!': 'index/index.sqlite, index/lancedb/a' });
+  add('continue', '.continue', { sessions: 'sessions/a.json', protected: 'index/docs.sqlite, index/lancedb/docsollama.lance/a, config.yaml', 'caches!': 'index/index.sqlite, index/lancedb/fileappmainvectordbollama.lance/a' });
   return rows;
 }
 

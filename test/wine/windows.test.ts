@@ -13,6 +13,8 @@ import { ClaudeTranscript, Rollout } from '../support/transcripts.ts';
 
 const PICTURE = base64('a', 60_000);
 const OUTPUT = textLines('output', 400);
+/** As with SQLite, nobody may delete a file that is opened so. */
+const NOT_SHARED = 0x10000000;
 const named = (file) => JSON.stringify(onDriveZ(file));
 
 function sessionsIn(folder) {
@@ -45,6 +47,7 @@ describe("Node's build for Windows, under Wine", () => {
     const plain = fs.readFileSync(codex.file);
     fs.writeFileSync(`${codex.file}.zst`, zlib.zstdCompressSync(plain));
     fs.rmSync(codex.file);
+    age(home, 1);
     assert.deepEqual([await changed(home, 'optimize', codex.id), await changed(home, 'undo', codex.id), leftovers(home)], [1, 1, []]);
     assert.ok(fs.readFileSync(codex.file).equals(plain));
   });
@@ -64,8 +67,8 @@ describe("Node's build for Windows, under Wine", () => {
     const log = put(home, '.codex/logs_2.sqlite');
     const before = snapshot([codex.file, claude.file, log]);
     {
-      await using _holder = await wine.holding([codex.file, claude.file, log].map((file) => `fs.openSync(${named(file)}, 'a')`).join(';'));
-      assert.match(await reasons(home, 'optimize', '--all'), /^Another program has it open.*\nCodex has it open/);
+      await using _holder = await wine.holding([`fs.openSync(${named(log)}, ${NOT_SHARED})`, ...[codex, claude].map(({ file }) => `fs.openSync(${named(file)}, 'a')`)].join(';'));
+      assert.match(await reasons(home, 'optimize', '--all'), /^Another program has it open.*\nAnother program has it open/);
       assert.match(await reasons(home, 'clean', 'logs'), /^Quit Codex/);
     }
     assert.deepEqual([snapshot([codex.file, claude.file, log]), await changed(home, 'optimize', '--all'), leftovers(home)], [before, 2, []]);

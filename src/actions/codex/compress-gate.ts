@@ -1,7 +1,7 @@
 import { type CodexBinary, findCodexBinaries } from '../../agents/codex/binaries.ts';
-import type { Lineage, Rollout } from '../../agents/codex/lineage.ts';
+import { isPaginated, type Lineage, type Rollout } from '../../agents/codex/lineage.ts';
 import { DAY, getOrAdd, once } from '../../model/collections.ts';
-import type { Session } from '../../model/inventory.ts';
+import { type Session, sessionsByStore } from '../../model/inventory.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { settingsOrDefaults } from '../../system/settings.ts';
 import { isAtLeast } from '../../system/versions.ts';
@@ -32,23 +32,25 @@ function recentWriters(lineage: Lineage, sessions: Session[]): Reader[] {
 export type CompressGate = (session: Session) => Promise<void>;
 
 /** Refuses unless there is evidence that every Codex which uses the session's home can read it compressed. */
-export function compressGate({ host, inventory, codexHomes }: Omit<Bench, 'analyze'>, binaries?: () => CodexBinary[]): CompressGate {
-  const found = binaries ?? once(() => findCodexBinaries(host, settingsOrDefaults(host).settings));
+export function compressGate({ host, inventory, codexHomes, pace }: Omit<Bench, 'analyze'>, binaries?: () => Promise<CodexBinary[]>): CompressGate {
+  const found = binaries ?? once(() => findCodexBinaries(host, settingsOrDefaults(host).settings, pace.signal));
   const readersByHome = new Map<string, Reader[]>();
   return async (session) => {
-    const lineage = await codexHomes(session.store).lineage();
+    const home = codexHomes.at(session.store);
+    const [lineage, installed] = [await home.lineage(), await found()];
     const readers = getOrAdd(readersByHome, session.store, () => [
-      ...found().map(({ path, version }) => ({ name: path, version })),
-      ...recentWriters(lineage, inventory.sessions.filter((other) => other.store === session.store)),
+      ...installed.map(({ path, version }) => ({ name: path, version })),
+      ...recentWriters(lineage, sessionsByStore(inventory).get(session.store) ?? []),
     ]);
     if (readers.length === 0) {
       throw new Refusal('unsupported', 'We found no Codex, so we cannot tell whether yours reads compressed sessions. Name it in CODEX_BIN or the codexBinary setting.');
     }
-    const isBase = session.transcripts.some((file) => lineage.forkPoints(file.path).length > 0);
+    const rollouts = session.transcripts.flatMap((file) => lineage.at(file.path) ?? []);
+    const isBase = rollouts.some((rollout) => lineage.dependentsOf(rollout.rolloutId).length > 0 || (isPaginated(rollout) && home.doubtAboutForks(rollout)));
     const needed = isBase ? READS_ZSTD_BASE : READS_ZSTD;
     const tooOld = readers.find((reader) => !isAtLeast(reader.version, needed));
     if (!tooOld) return;
-    const what = isBase ? 'a compressed session that has forks' : 'a compressed session';
+    const what = isBase ? 'a compressed session that may have forks' : 'a compressed session';
     throw new Refusal('unsupported', `${tooOld.name} ${tooOld.version ? `is version ${tooOld.version}` : 'does not tell its version'}, and reading ${what} takes ${needed}. Update it first.`);
   };
 }

@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import type { HistoryBase } from '../../agents/codex/head.ts';
-import { detachedId, reread, type Rollout, VERSION_DIGIT } from '../../agents/codex/lineage.ts';
+import { detachedId, isDetached, reread, type Rollout, VERSION_DIGIT } from '../../agents/codex/lineage.ts';
 import { codexRules } from '../../agents/codex/rules.ts';
 import { lengthOf } from '../../jsonl/outline.ts';
 import { Pace } from '../../jsonl/pace.ts';
 import { isCompressed } from '../../jsonl/source.ts';
 import { OpenFile, restoreTimes, storedFile } from '../../system/files.ts';
-import type { Host } from '../../system/host.ts';
 import { replace, type TextEdit } from '../../transcript/index.ts';
+import type { PendingRewrites } from '../rewrite/pending.ts';
 import { Edits, inOrder } from '../rewrite/edits.ts';
 import { type Guard, rewriteFile } from '../rewrite/rewriter.ts';
 import { readTranscript } from '../rewrite/transcript.ts';
@@ -16,12 +16,12 @@ import { readRewritten } from '../rewrite/verify.ts';
 /** The `history_base` in the first line of a fork or revert, which says where in its base it goes on from. */
 export class ForkLink {
   readonly rollout: Rollout;
-  private readonly host: Host;
+  private readonly pending: PendingRewrites;
   private readonly guard: Guard;
 
   /** `guard` is the fork's own, for when its file has to be rewritten. */
-  constructor(host: Host, rollout: Rollout, guard: Guard) {
-    this.host = host;
+  constructor(pending: PendingRewrites, rollout: Rollout, guard: Guard) {
+    this.pending = pending;
     this.rollout = rollout;
     this.guard = guard;
   }
@@ -39,7 +39,7 @@ export class ForkLink {
 
   /** Makes the fork refuse to open, which harms nothing, whereas a wrong offset silently changes its history. */
   async detach(): Promise<void> {
-    if (this.base.rolloutId !== detachedId(this.base.rolloutId)) await this.patch([this.idEdit(detachedId(this.base.rolloutId))]);
+    if (!isDetached(this.rollout.head)) await this.patch([this.idEdit(detachedId(this.base.rolloutId))]);
   }
 
   async attach(rolloutId: string, offset: number): Promise<void> {
@@ -79,7 +79,7 @@ export class ForkLink {
     const file = storedFile(this.rollout.path);
     const original = await readTranscript(file.path, codexRules, { pace });
     const verify = async (temp: string, compressed: boolean): Promise<void> => void (await readRewritten(original, edits, temp, compressed, pace));
-    await rewriteFile(this.host, { file, contentLength: original.index.length, edits, verify, guard: this.guard }, pace);
+    await rewriteFile(this.pending, { file, contentLength: original.index.length, edits, verify, guard: this.guard }, pace);
     await reread(this.rollout);
   }
 }

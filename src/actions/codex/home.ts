@@ -1,50 +1,198 @@
-import path from 'node:path';
+import fs from 'node:fs';
 import type { Remember } from '../../agents/agent.ts';
-import { Lineage, listRollouts, reread } from '../../agents/codex/lineage.ts';
-import { getOrAdd, once } from '../../model/collections.ts';
-import type { Store } from '../../model/inventory.ts';
-import { realPathOf } from '../../system/files.ts';
+import { databasesOf, homeAround, samePlaceIn } from '../../agents/codex/homes.ts';
+import { Lineage, reread, type Rollout } from '../../agents/codex/lineage.ts';
+import { ProjectLists } from '../../agents/codex/project-list.ts';
+import { listRollouts } from '../../agents/codex/rollout-folders.ts';
+import { type IndexedThread, readIndexedThreads, readPins, stateDatabase } from '../../agents/codex/threads.ts';
+import { getOrAdd, once, reachable, Throttle, throttled } from '../../model/collections.ts';
+import type { Inventory, Store } from '../../model/inventory.ts';
+import { Refusal, unreadableProtection } from '../../model/refusal.ts';
+import { SessionIds } from '../../model/session-ids.ts';
+import { isInside, resolvedPath } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
+import { settingsOrDefaults } from '../../system/settings.ts';
+import { openForWriting } from '../../system/sqlite.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
+import { forksOnlyIndexed, type HiddenFork } from './hidden-forks.ts';
+import { SharedHomes } from './shared-homes.ts';
 import { WriterLocks } from './writer-locks.ts';
 
-/** A Codex home, for the length of one action. */
+/** Sorts after every id. */
+const ANY_ROLLOUT = '\uffff';
+const SETTINGS_THAT_NAME_HOMES = ['extraStores', 'generatedHomes', 'reclaimHomes'];
+
+/** What protects threads, in every home that shares them. */
+export interface Marks {
+  pinned: SessionIds;
+  saved: SessionIds;
+  /** Set if there may be more that we cannot read. */
+  fault?: Refusal;
+}
+
+/** A Codex home with those that share its rollouts, for the length of one action. */
 export class CodexHome {
   readonly host: Host;
   readonly root: string;
-  /** This home, and those whose `sessions` is a link to the same folder. Each has its own locks and projection. */
+  /** This one comes first. */
   readonly homes: string[];
   readonly locks: WriterLocks;
   /** As it was when first asked for, which is enough for a plan. */
   readonly lineage = once(() => this.freshLineage());
+  readonly marks = throttled(() => this.readMarks());
+  private readonly all: CodexHomes;
   private readonly known: Lineage;
+  private readonly listing = new Throttle();
+  /** The rest is as of the last listing. */
+  private indexes = new Map<string, Map<string, IndexedThread>>();
+  private indexedSubagents = new Map<string | null, IndexedThread[]>();
+  private newestHidden: HiddenFork | undefined;
+  private fault: Refusal | undefined;
 
-  constructor(host: Host, root: string, homes: string[], remember: Remember) {
-    this.host = host;
-    this.root = root;
+  constructor(all: CodexHomes, homes: string[], remember: Remember) {
+    this.all = all;
+    this.host = all.host;
+    this.root = homes[0];
     this.homes = homes;
     this.locks = new WriterLocks(homes);
     this.known = new Lineage(remember);
   }
 
   async freshLineage(): Promise<Lineage> {
-    await this.known.update(listRollouts(this.root));
+    // The indexes come first, so that a thread that starts meanwhile does not seem to have lost its file.
+    this.readIndexes();
+    const { files, unlisted } = listRollouts(this.homes);
+    await this.known.update(files);
+    const hidden: HiddenFork[] = [
+      ...unlisted.map(({ path, reason }) => ({ rolloutId: ANY_ROLLOUT, reason: `${path} cannot be read (${reason}), and may hold a fork of it.` })),
+      ...this.known.unreadable.map(({ path, rolloutId }) => ({ rolloutId, reason: `${path} cannot be read, and may be a fork of it.` })),
+      ...[...this.indexes].flatMap(([root, index]) => forksOnlyIndexed(this.host, root, this.homes, [...index.values()], this.known)),
+    ];
+    this.newestHidden = hidden.reduce((newest, fork) => (fork.rolloutId > newest.rolloutId ? fork : newest), hidden[0]);
+    return this.known;
+  }
+
+  /**
+   * For a job on this rollout. Listing a large home for each of many jobs would take longer than the jobs, so it is
+   * listed only now and then, or when a file has moved. A fork that is missed is put right when the rewrite is finished.
+   */
+  async recentLineage(file: string): Promise<Lineage> {
+    const rollout = this.known.at(file);
+    const isStill = rollout && [rollout, ...this.known.dependentsOf(rollout.rolloutId)].every(({ path }) => fs.existsSync(path));
+    if (isStill && !this.listing.isDue) return this.known;
+    const ended = this.listing.start();
+    await this.freshLineage();
+    ended();
     return this.known;
   }
 
   /** As they are now: an earlier job or another process of ours may have moved them. */
   async forkPoints(file: string): Promise<ForkPoint[]> {
-    const lineage = await this.freshLineage();
+    const lineage = await this.recentLineage(file);
     for (const fork of lineage.dependentsOf(lineage.at(file)?.rolloutId ?? '')) await reread(fork);
     return lineage.forkPoints(file);
   }
+
+  /** Why there may be a fork of a rollout that the lineage lacks, going by the folders and by the indexes that can be read. */
+  hiddenForkOf({ rolloutId }: Rollout): Refusal | undefined {
+    return this.newestHidden && this.newestHidden.rolloutId > rolloutId ? new Refusal('depended-on', this.newestHidden.reason) : undefined;
+  }
+
+  get hasHiddenForks(): boolean {
+    return this.newestHidden !== undefined;
+  }
+
+  /** Why we cannot be sure that the lineage has every fork of a rollout. */
+  doubtAboutForks(rollout: Rollout): Refusal | undefined {
+    return this.hiddenForkOf(rollout) ?? this.fault;
+  }
+
+  /** The threads that Codex would delete along with this one. */
+  indexedSubagentsOf(threadId: string): IndexedThread[] {
+    return this.indexedSubagents.get(threadId) ?? [];
+  }
+
+  isIndexed(threadId: string): boolean {
+    return this.indexes.values().some((index) => index.has(threadId));
+  }
+
+  /** Refuses if changing the databases would change another home's thread, as in a copy whose `sqlite_home` still names the original's. */
+  checkOwnsDatabases({ threadId, path: file }: Rollout): void {
+    for (const [root, index] of this.indexes) {
+      const indexed = index.get(threadId)?.path;
+      if (!indexed || resolvedPath(indexed) === resolvedPath(file) || this.homes.includes(resolvedPath(homeAround(indexed) ?? indexed))) continue;
+      const databases = ['state', 'thread_history'].flatMap((name) => databasesOf(this.host, root, name));
+      const outside = databases.map(({ path }) => resolvedPath(path)).find((database) => !isInside(root, database));
+      if (outside) throw new Refusal('depended-on', `This home uses ${outside}, which holds the history of another copy of it: ${indexed}. Give this home databases of its own first.`);
+    }
+  }
+
+  /**
+   * The index of a copied home still names the original's files, and Codex then fails half way through deleting a thread.
+   * This points the rows of these threads and of their subagents into this home.
+   */
+  adoptRows(threadIds: string[]): void {
+    const withSubagents = reachable(threadIds, (id) => this.indexedSubagentsOf(id).map((thread) => thread.id));
+    const rows = [...withSubagents].flatMap((id) => this.indexes.get(this.root)?.get(id) ?? []);
+    const foreign = rows.filter((row) => resolvedPath(homeAround(row.path) ?? this.root) !== this.root);
+    const index = foreign.length > 0 ? resolvedPath(stateDatabase(this.host, this.root)!.path) : undefined;
+    if (index === undefined || !isInside(this.root, index)) return;
+    using database = openForWriting(index);
+    for (const { id, path } of foreign) database.prepare('UPDATE threads SET rollout_path = ? WHERE id = ?').run(samePlaceIn(this.root, path), id);
+  }
+
+  private readIndexes(): void {
+    const { problem, unread } = settingsOrDefaults(this.host);
+    const mayMissHomes = unread.some((key) => SETTINGS_THAT_NAME_HOMES.includes(key));
+    this.fault = mayMissHomes ? new Refusal('unreadable', `${problem!.reason}. It may name a home that holds a fork of it.`) : undefined;
+    this.indexes = new Map();
+    for (const root of this.homes) {
+      try {
+        this.indexes.set(root, new Map(readIndexedThreads(this.host, root).map((thread) => [thread.id, thread])));
+      } catch (error) {
+        this.fault = unreadableProtection(`Codex's index in ${root}`, error);
+      }
+    }
+    const subagents = this.indexes.get(this.root)?.values().filter((thread) => thread.parentId) ?? [];
+    this.indexedSubagents = Map.groupBy(subagents, (thread) => thread.parentId);
+  }
+
+  private readMarks(): Marks {
+    const lists = this.homes.map((root) => this.all.projectLists().about(root));
+    const listFault = lists.find((list) => list?.fault)?.fault;
+    let fault = listFault === undefined ? undefined : new Refusal('unreadable', `${listFault}, so we cannot tell which sessions are saved.`);
+    const pins = this.homes.flatMap((root) => {
+      try {
+        return readPins(this.host, root);
+      } catch (error) {
+        fault = unreadableProtection(`The pins in ${root}`, error);
+        return [];
+      }
+    });
+    return { pinned: new SessionIds(pins), saved: new SessionIds(lists.flatMap((list) => list?.saved ?? [])), fault };
+  }
 }
 
-export type CodexHomes = (root: string) => CodexHome;
+/** The Codex homes of one action. */
+export class CodexHomes {
+  readonly host: Host;
+  readonly projectLists = throttled(() => new ProjectLists(this.host, settingsOrDefaults(this.host).settings));
+  private readonly sharing: SharedHomes;
+  private readonly rememberIn: (root: string) => Remember;
+  private readonly homes = new Map<string, CodexHome>();
 
-export function codexHomes(host: Host, stores: Store[], rememberIn: (root: string) => Remember): CodexHomes {
-  const homes = new Map<string, CodexHome>();
-  const sessionsOf = (root: string): string => realPathOf(path.join(root, 'sessions')) ?? root;
-  const sharing = once(() => Map.groupBy(stores.filter((store) => store.agent === 'codex').map((store) => store.root), sessionsOf));
-  return (root) => getOrAdd(homes, root, () => new CodexHome(host, root, sharing().get(sessionsOf(root)) ?? [root], rememberIn(root)));
+  constructor(host: Host, stores: Store[], rememberIn: (root: string) => Remember) {
+    this.host = host;
+    this.sharing = new SharedHomes(host, stores.filter((store) => store.agent === 'codex').map((store) => store.root));
+    this.rememberIn = rememberIn;
+  }
+
+  /** For a later scan, with nothing taken over but what is cached. */
+  afresh({ stores }: Inventory): CodexHomes {
+    return new CodexHomes(this.host, stores, this.rememberIn);
+  }
+
+  at(root: string): CodexHome {
+    return getOrAdd(this.homes, root, () => new CodexHome(this, this.sharing.with(root), this.rememberIn(root)));
+  }
 }

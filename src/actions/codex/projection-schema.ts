@@ -1,5 +1,5 @@
 import { databasesOf } from '../../agents/codex/homes.ts';
-import { reasonOf, Refusal } from '../../model/refusal.ts';
+import { Refusal, unreadableProtection } from '../../model/refusal.ts';
 import type { Host } from '../../system/host.ts';
 import { columnsOf, type Database, tablesOf } from '../../system/sqlite.ts';
 
@@ -21,7 +21,7 @@ export function projectionFile(host: Host, root: string): string | undefined {
   try {
     databases = databasesOf(host, root, 'thread_history');
   } catch (error) {
-    throw new Refusal('damaged', `config.toml in ${root} may move Codex's databases, and cannot be read: ${reasonOf(error)}`);
+    throw unreadableProtection(`The place of Codex's databases, which config.toml in ${root} may set,`, error);
   }
   if (databases.some(({ version }) => version !== 1)) throw unknown(databases[0].path, 'a newer format');
   return databases[0]?.path;

@@ -62,7 +62,12 @@ export class Projection implements Disposable {
   }
 
   setAside(): void {
-    this.database.transaction(() => this.rename(this.id, this.asideId)).immediate();
+    const setAside = this.database.transaction(() => {
+      // Rows that a lost journal left aside would be in the way of those that Codex has built since.
+      if (this.hasRows()) this.dropAside();
+      this.rename(this.id, this.asideId);
+    });
+    setAside.immediate();
   }
 
   /** Those of the rows set aside, and of any that Codex has built since. */
@@ -87,8 +92,7 @@ export class Projection implements Disposable {
           if (moved !== offset) update.run(BigInt(moved), rowid, offset);
         }
       }
-      const hasRows = (table: string): boolean => this.database.prepare(`SELECT 1 FROM ${table} WHERE thread_id = ?`).get(this.id) !== undefined;
-      if (this.tables.some(hasRows)) this.dropAside();
+      if (this.hasRows()) this.dropAside();
       else this.rename(this.asideId, this.id);
     });
     restore.immediate();
@@ -98,21 +102,26 @@ export class Projection implements Disposable {
     for (const table of this.tables) this.database.prepare(`DELETE FROM ${table} WHERE thread_id = ?`).run(this.asideId);
   }
 
-  /** Takes from the UI's copies what the rollout lost, and leaves none of it in free pages or the log. */
+  /** Takes from the UI's copies what the rollout lost. `scrub` must follow. */
   async apply(loss: Loss): Promise<void> {
     const { database } = this;
     if (!this.tables.includes('thread_items')) return;
-    database.pragma('synchronous = NORMAL'); // The journal stays until the checkpoint below has synced.
+    database.pragma('synchronous = NORMAL'); // The journal stays until `scrub` has synced.
     const read = database.prepare<[number], Buffer>('SELECT CAST(item_json AS BLOB) FROM thread_items WHERE rowid = ?').pluck();
-    const write = database.prepare('UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ?');
+    const write = database.prepare('UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ? AND CAST(item_json AS BLOB) = ?');
     for (const rowid of database.prepare<[string], number>('SELECT rowid FROM thread_items WHERE thread_id = ?').pluck().all(this.id)) {
-      const json = read.get(rowid)!;
+      const json = read.get(rowid) ?? Buffer.alloc(0);
       const index = newIndex(undefined, 0);
       await readObject(json, ITEM_SHAPE, (item) => noteShown(item, index));
       const edits = lossEdits(index, loss, json);
       const pieces = edits.flatMap((edit, i) => [json.subarray(edits[i - 1]?.end ?? 0, edit.start), Buffer.from(edit.put)]);
-      if (edits.length > 0) write.run(Buffer.concat([...pieces, json.subarray(edits.at(-1)!.end)]), rowid);
+      if (edits.length > 0) write.run(Buffer.concat([...pieces, json.subarray(edits.at(-1)!.end)]), rowid, json);
     }
+  }
+
+  /** Leaves nothing of what was taken in free pages or the log. It takes as long for one thread as for many. */
+  scrub(): void {
+    const { database } = this;
     database.pragma('busy_timeout = 1000');
     // Only a full vacuum also clears the scraps that Codex left inside pages. It holds up Codex, and needs room for two copies.
     const bytes = Number(database.pragma('page_count', { simple: true })) * Number(database.pragma('page_size', { simple: true }));
@@ -123,6 +132,10 @@ export class Projection implements Disposable {
 
   [Symbol.dispose](): void {
     this.database.close();
+  }
+
+  private hasRows(): boolean {
+    return this.tables.some((table) => this.database.prepare(`SELECT 1 FROM ${table} WHERE thread_id = ?`).get(this.id) !== undefined);
   }
 
   private rename(from: string, to: string): void {

@@ -1,14 +1,15 @@
 import fs from 'node:fs';
-import { HELD_BY_CODEX } from '../../agents/codex/agent.ts';
-import { type Lineage, reread, type Rollout } from '../../agents/codex/lineage.ts';
+import { isDetached, isPaginated, type Lineage, reread, type Rollout } from '../../agents/codex/lineage.ts';
+import { hasOpenDatabase, HELD_BY_CODEX } from '../../agents/codex/liveness.ts';
 import { lengthOf } from '../../jsonl/outline.ts';
 import { isCompressed } from '../../jsonl/source.ts';
 import { MINUTE } from '../../model/collections.ts';
 import { changedMeanwhile, hardLinked, reasonOf, Refusal } from '../../model/refusal.ts';
-import { inodeOf } from '../../system/files.ts';
-import { type OpenFiles, openFiles } from '../../system/open-files.ts';
+import { attempt, inodeOf, resolvedPath } from '../../system/files.ts';
+import type { OpenFiles } from '../../system/open-files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
 import type { Journal, Loss } from '../journal.ts';
+import type { Finisher, PendingRewrites, Swapped } from '../rewrite/pending.ts';
 import type { Guard } from '../rewrite/rewriter.ts';
 import { ForkLink } from './forks.ts';
 import type { CodexHome } from './home.ts';
@@ -22,13 +23,11 @@ const UUID_LENGTH = 36;
 
 const heldFork = ({ threadId }: Rollout): string => `Codex has its fork ${threadId} open, which has to change with it. Close that thread or quit Codex, then try again.`;
 
-export const isPaginated = (rollout: Rollout): boolean => rollout.head?.historyMode === 'paginated';
-
 /** Refuses a rewrite that would move offsets which we could not all make right. */
-export function checkForks(lineage: Lineage, rollout: Rollout, open: OpenFiles): void {
-  // Ids sort by time, and a fork is younger than its base.
-  const hidden = lineage.unreadable.find((other) => other.rolloutId > rollout.rolloutId);
-  if (hidden) throw new Refusal('depended-on', `${hidden.path} cannot be read, and may be a fork of it.`);
+export function checkForks(home: CodexHome, lineage: Lineage, rollout: Rollout, open: OpenFiles): void {
+  const doubt = home.doubtAboutForks(rollout);
+  if (doubt) throw doubt;
+  home.checkOwnsDatabases(rollout);
   for (const fork of lineage.dependentsOf(rollout.rolloutId)) {
     const stats = fs.lstatSync(fork.path);
     if (stats.nlink > 1 || !stats.isFile()) throw hardLinked(fork.path);
@@ -37,103 +36,198 @@ export function checkForks(lineage: Lineage, rollout: Rollout, open: OpenFiles):
   }
 }
 
-async function linksTo(home: CodexHome, lineage: Lineage, rolloutId: string): Promise<ForkLink[]> {
-  const links = lineage.dependentsOf(rolloutId).map((fork) => new ForkLink(home.host, fork, rolloutGuard(home, fork.path)));
-  for (const link of links) await reread(link.rollout);
-  return links;
-}
-
-function openProjections(home: CodexHome, rolloutId: string): Projection[] & Disposable {
-  const projections: Projection[] = [];
-  const close = (): void => projections.forEach((projection) => projection[Symbol.dispose]());
-  let file = home.root;
-  try {
-    for (file of new Set(home.homes.flatMap((root) => projectionFile(home.host, root) ?? []))) projections.push(new Projection(file, rolloutId));
-    return Object.assign(projections, { [Symbol.dispose]: close });
-  } catch (error) {
-    close();
-    throw error instanceof Refusal ? error : new Error(`${file}, which has to change with it, cannot be opened: ${reasonOf(error)}`, { cause: error });
-  }
-}
-
-/**
- * Makes every fork and projection row right for the file that is there now, old or new, by their ordinals.
- * It can be repeated, so it serves both as the end of a rewrite and as its recovery.
- */
-async function repair(home: CodexHome, journal: Journal, moved?: (offset: number) => number): Promise<void> {
-  const { entry } = journal;
-  const { rolloutId, loss } = entry.codex!;
-  const lineage = await home.freshLineage();
-  const current = lineage.withId(rolloutId)[0]?.path;
-  const isSwapped = current !== undefined && inodeOf(current) === entry.written?.inode;
-  const guess = (offset: number): number => (isSwapped && moved ? moved(offset) : offset);
-  using projections = openProjections(home, rolloutId);
-  const links = await linksTo(home, lineage, rolloutId);
-  const offsets = projections.map((projection) => projection.offsets());
-  const ordinals = [...links.map((link) => link.base.ordinal), ...offsets.flat().map(({ ordinal }) => ordinal)];
-  const boundaries = current === undefined ? new Map() : await findBoundaries(current, ordinals);
-  projections.forEach((projection, i) => (current === undefined ? projection.dropAside() : projection.restore(offsets[i], boundaries, guess)));
-  for (const link of links) await link.attach(rolloutId, offsetFor(boundaries, link.base.ordinal, guess(link.base.offset)) ?? link.base.offset);
-  if (loss && isSwapped) for (const projection of projections) await projection.apply(loss);
-
-  const open = openFiles();
-  if (!home.homes.some((root) => open.hasInside(root))) return journal.end();
-  entry.codex = { ...entry.codex!, loss: undefined, watch: { forks: links.map((link) => link.rollout.rolloutId), until: entry.codex!.watch?.until ?? Date.now() + WATCH_MS } };
-  journal.save();
-}
-
-/** Finishes a transaction that was interrupted, or looks for forks that it missed. */
-export async function resumeTransaction(home: CodexHome, journal: Journal): Promise<void> {
-  const { rolloutId, watch } = journal.entry.codex!;
-  const isNew = (fork: Rollout): boolean => !watch?.forks.includes(fork.rolloutId);
-  if (!watch || (await home.lineage()).dependentsOf(rolloutId).some(isNew)) await repair(home, journal);
-  else if (Date.now() > watch.until) journal.end();
-}
-
 export interface GuardOptions {
   /** The forks that the edits were worked out for. */
   forkPoints?: ForkPoint[];
   loss?: Loss;
 }
 
-/** Swaps a rollout under Codex's locks, with its forks and its projection as one transaction. */
-export function rolloutGuard(home: CodexHome, path: string, { forkPoints, loss }: GuardOptions = {}): Guard {
-  return async (journal, edits, swap) => {
-    const lineage = await home.freshLineage();
-    const rollout = lineage.at(path);
-    if (!rollout) throw changedMeanwhile();
-    const { threadId, rolloutId } = rollout;
-    const movesOffsets = isPaginated(rollout) && edits.movesOffsets;
-    const forks = movesOffsets ? lineage.dependentsOf(rolloutId) : [];
-    using _locks = await home.locks.take(new Map([...forks.map((fork) => [fork.threadId, heldFork(fork)] as const), [threadId, HELD_BY_CODEX]]));
-    const open = openFiles();
-    if (open.has(path)) throw new Refusal('in-use', HELD_BY_CODEX);
-    if (!movesOffsets) return await swap();
+/** Changes a home's rollouts under Codex's locks, each with its forks and its projection as one transaction. */
+export class Transactions implements Finisher {
+  private readonly home: CodexHome;
+  private readonly pending: PendingRewrites;
 
-    checkForks(lineage, rollout, open);
-    const links = await linksTo(home, lineage, rolloutId);
-    if (forkPoints && links.some((link) => !forkPoints.some(({ offset }) => offset === link.base.offset))) throw changedMeanwhile();
-    const { moved } = edits;
-    const { temp, target } = journal.entry;
-    const boundaries = await findBoundaries(temp, links.map((link) => link.base.ordinal), isCompressed(target));
-    for (const { base, rollout: fork } of links) {
-      if (base.rolloutId !== rolloutId || offsetFor(boundaries, base.ordinal, moved(base.offset)) !== moved(base.offset)) {
-        throw new Refusal('depended-on', `Its fork ${fork.path} does not point at the end of a record in it, so we cannot move that point.`);
+  private constructor(home: CodexHome, pending: PendingRewrites) {
+    this.home = home;
+    this.pending = pending;
+  }
+
+  static of(home: CodexHome, pending: PendingRewrites): Transactions {
+    return pending.finisherFor(home, () => new Transactions(home, pending));
+  }
+
+  guard(path: string, { forkPoints, loss }: GuardOptions = {}): Guard {
+    const { home } = this;
+    const around: Guard['around'] = async (journal, edits, swap) => {
+      const lineage = await home.recentLineage(path);
+      const rollout = lineage.at(path);
+      if (!rollout) throw changedMeanwhile();
+      const { threadId, rolloutId } = rollout;
+      const movesOffsets = isPaginated(rollout) && edits.movesOffsets;
+      const forks = movesOffsets ? lineage.dependentsOf(rolloutId) : [];
+      using _locks = await home.locks.take(new Map([...forks.map((fork) => [fork.threadId, heldFork(fork)] as const), [threadId, HELD_BY_CODEX]]));
+      const open = this.pending.activity.openFiles();
+      if (open.has(path)) throw new Refusal('in-use', HELD_BY_CODEX);
+      const swapRollout = async (): Promise<void> => {
+        // Putting the old file back later would move a base under its forks, or undo a change to a fork's first line.
+        await swap({ isFinal: forks.length > 0 || rollout.head?.base !== undefined });
+        lineage.rename(rollout, journal.entry.target);
+      };
+      if (!movesOffsets) {
+        journal.save(); // Codex may replace the file by another, and recovery then knows ours by its inode.
+        return await swapRollout();
       }
-    }
-    for (const link of links) await link.makeRoomFor(moved(link.base.offset));
 
-    {
-      using projections = openProjections(home, rolloutId);
-      journal.entry.codex = { root: home.root, homes: home.homes, rolloutId, loss };
-      journal.save();
-      for (const projection of projections) projection.setAside();
+      checkForks(home, lineage, rollout, open);
+      const links = await this.linksTo(lineage, rolloutId);
+      if (forkPoints && links.some((link) => !forkPoints.some(({ offset }) => offset === link.base.offset))) throw changedMeanwhile();
+      const { moved } = edits;
+      await checkNewOffsets(journal, rolloutId, links, moved);
+      for (const link of links) await link.makeRoomFor(moved(link.base.offset));
+      {
+        using projections = this.openProjections(rolloutId);
+        journal.entry.codex = { root: home.root, homes: home.homes, rolloutId, loss };
+        journal.save();
+        for (const projection of projections) projection.setAside();
+      }
+      try {
+        for (const link of links) if (moved(link.base.offset) !== link.base.offset) await link.detach();
+        await swapRollout();
+      } finally {
+        await this.repairAfter(journal, await home.recentLineage(rollout.path), moved);
+      }
+    };
+    return { around, finisher: this };
+  }
+
+  /** Puts right what was interrupted or put back, and the forks that appeared meanwhile. Then the projection loses what its rollouts lost. */
+  async finish(rewrites: Swapped[]): Promise<void> {
+    const lineage = await this.home.freshLineage();
+    const finished: Swapped[] = [];
+    let mustScrub = false;
+    for (const rewrite of rewrites) {
+      await rewrite.guarded(async () => {
+        const { journal, wasPutBack } = rewrite;
+        dropStaleTwin(journal, lineage);
+        const { codex } = journal.entry;
+        if (!codex) return journal.end();
+        const isNew = (fork: Rollout): boolean => !codex.watch?.forks.includes(fork.rolloutId);
+        if (!codex.watch || wasPutBack || lineage.dependentsOf(codex.rolloutId).some(isNew)) await this.repairAfter(journal, lineage);
+        if (codex.loss && isSwapped(journal, lineage)) {
+          using projections = this.openProjections(codex.rolloutId);
+          for (const projection of projections) await projection.apply(codex.loss);
+          mustScrub = true;
+        }
+        finished.push(rewrite);
+      });
     }
+    if (mustScrub) {
+      using projections = this.openProjections('');
+      for (const projection of projections) projection.scrub();
+    }
+    for (const { journal, guarded } of finished) await guarded(() => this.endOrWatch(journal));
+  }
+
+  /** Attaches the forks that are detached, whether or not a journal tells of them. Resolves to those whose base is not here. */
+  async attachDetachedForks(): Promise<Rollout[]> {
+    const lineage = await this.home.freshLineage();
+    const detached = (): Rollout[] => [...lineage.rollouts].filter((rollout) => isDetached(rollout.head));
+    for (const [detachedBase, forks] of Map.groupBy(detached(), (fork) => fork.head!.base!.rolloutId)) {
+      const base = lineage.baseNamed(detachedBase);
+      // An Agent Storage that has another state folder may be at work on them right now, and then holds their locks.
+      using _locks = await this.home.locks.take(new Map(forks.map((fork) => [fork.threadId, heldFork(fork)])));
+      if (base) await this.repair(base.rolloutId, lineage, (offset) => offset, this.ownsDatabases(base));
+    }
+    return detached();
+  }
+
+  private ownsDatabases(rollout: Rollout): boolean {
+    return attempt(() => (this.home.checkOwnsDatabases(rollout), true)) ?? false;
+  }
+
+  private endOrWatch(journal: Journal): void {
+    const codex = journal.entry.codex!;
+    codex.loss = undefined;
+    // A journal that is only being watched stays for its time, without our asking again what runs.
+    const mayGetForks = !journal.isChanged || this.isCodexRunning();
+    if (mayGetForks && Date.now() <= codex.watch!.until) journal.save();
+    else journal.end();
+  }
+
+  private isCodexRunning(): boolean {
+    // Windows does not tell us what is open.
+    return this.home.homes.some((root) => (process.platform === 'win32' ? hasOpenDatabase(root) : this.pending.activity.openFiles().holdersIn(root).length > 0));
+  }
+
+  private async repairAfter(journal: Journal, lineage: Lineage, moved = (offset: number): number => offset): Promise<void> {
+    const codex = journal.entry.codex!;
+    await this.repair(codex.rolloutId, lineage, isSwapped(journal, lineage) ? moved : (offset): number => offset);
+    const forks = lineage.dependentsOf(codex.rolloutId).map((fork) => fork.rolloutId);
+    codex.watch = { forks, until: codex.watch?.until ?? Date.now() + WATCH_MS };
+  }
+
+  /**
+   * Makes every fork and projection row right for the file that is there now, old or new, by their ordinals.
+   * It can be repeated, so it serves both as the end of a rewrite and as its recovery.
+   */
+  private async repair(rolloutId: string, lineage: Lineage, guess: (offset: number) => number, withProjections = true): Promise<void> {
+    const current = lineage.withId(rolloutId)[0]?.path;
+    using projections = this.openProjections(rolloutId, withProjections ? this.home.homes : []);
+    // With no base to measure, its forks stay detached: a guessed offset would be wrong if the base came back.
+    if (current === undefined) return projections.forEach((projection) => projection.dropAside());
+    const links = await this.linksTo(lineage, rolloutId);
+    const offsets = projections.map((projection) => projection.offsets());
+    const boundaries = await findBoundaries(current, [...links.map((link) => link.base.ordinal), ...offsets.flat().map(({ ordinal }) => ordinal)]);
+    projections.forEach((projection, i) => projection.restore(offsets[i], boundaries, guess));
+    for (const link of links) {
+      const offset = offsetFor(boundaries, link.base.ordinal, guess(link.base.offset));
+      if (offset !== undefined) await link.attach(rolloutId, offset);
+    }
+  }
+
+  private async linksTo(lineage: Lineage, rolloutId: string): Promise<ForkLink[]> {
+    const links = lineage.dependentsOf(rolloutId).map((fork) => new ForkLink(this.pending, fork, this.guard(fork.path)));
+    for (const link of links) await reread(link.rollout);
+    return links;
+  }
+
+  private openProjections(rolloutId: string, roots = this.home.homes): Projection[] & Disposable {
+    const projections: Projection[] = [];
+    const close = (): void => projections.forEach((projection) => projection[Symbol.dispose]());
+    let file = this.home.root;
     try {
-      for (const link of links) if (moved(link.base.offset) !== link.base.offset) await link.detach();
-      await swap();
-    } finally {
-      await repair(home, journal, moved);
+      for (file of new Set(roots.flatMap((root) => projectionFile(this.home.host, root) ?? []).map(resolvedPath))) projections.push(new Projection(file, rolloutId));
+      return Object.assign(projections, { [Symbol.dispose]: close });
+    } catch (error) {
+      close();
+      throw error instanceof Refusal ? error : new Error(`${file}, which has to change with it, cannot be opened: ${reasonOf(error)}`, { cause: error });
     }
-  };
+  }
+}
+
+function isSwapped({ entry }: Journal, lineage: Lineage): boolean {
+  const current = lineage.withId(entry.codex!.rolloutId)[0];
+  return current !== undefined && inodeOf(current.path) === entry.written?.inode;
+}
+
+async function checkNewOffsets({ entry }: Journal, rolloutId: string, links: ForkLink[], moved: (offset: number) => number): Promise<void> {
+  const boundaries = await findBoundaries(entry.temp, links.map((link) => link.base.ordinal), isCompressed(entry.target));
+  for (const { base, rollout: fork } of links) {
+    if (base.rolloutId !== rolloutId || offsetFor(boundaries, base.ordinal, moved(base.offset)) !== moved(base.offset)) {
+      throw new Refusal('depended-on', `Its fork ${fork.path} does not point at the end of a record in it, so we cannot move that point.`);
+    }
+  }
+}
+
+/** If Compress or its Undo is killed while both files are there, Codex goes on with the plain one, and archives only that. */
+function dropStaleTwin({ entry }: Journal, lineage: Lineage): void {
+  const { path, target, written, oldLength } = entry;
+  if (path === target) return;
+  const compressed = lineage.at(isCompressed(target) ? target : path);
+  const plain = compressed && lineage.withId(compressed.rolloutId).find((twin) => !isCompressed(twin.path));
+  if (!plain) return;
+  const isSuperseded = isCompressed(target)
+    ? inodeOf(target) === written?.inode && fs.statSync(plain.path).size >= oldLength
+    : inodeOf(plain.path) === written?.inode;
+  if (isSuperseded) fs.unlinkSync(compressed.path);
 }

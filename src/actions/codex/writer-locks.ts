@@ -1,13 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { lockFolder } from '../../agents/codex/agent.ts';
+import { coordinationFile, lockFolder } from '../../agents/codex/liveness.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { attempt, type OpenFile } from '../../system/files.ts';
 import { tryLock, waitForLock } from '../../system/lock.ts';
 
 const COORDINATION_WAIT_MS = 10_000;
-
-const coordinationFile = (folder: string): string => path.join(folder, '.coordination.lock');
 
 /** Takes threads' writer locks the way Codex does, so that it sees us as another writer. */
 export class WriterLocks {

@@ -1,12 +1,14 @@
+import type { UseCheck } from '../../agents/agent.ts';
 import { sum } from '../../model/collections.ts';
-import { Family } from '../../model/family.ts';
+import { familyOf } from '../../model/family.ts';
 import { count, formatBytes } from '../../model/format.ts';
-import type { Inventory, Session } from '../../model/inventory.ts';
+import { type Inventory, type Session, sessionsByKey } from '../../model/inventory.ts';
 import { changedMeanwhile, Refusal } from '../../model/refusal.ts';
 import { useCheck } from '../../scanner/use.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
 import { type Bench, type Draft, type Run, subjectOf } from '../job.ts';
 import { checkSupported } from '../plan-rewrite.ts';
+import { Protection } from '../protection.ts';
 import { CodexDeletion } from './delete-codex.ts';
 import { FileDeletion } from './delete-files.ts';
 
@@ -20,55 +22,53 @@ export interface Deletion {
   run(group: Group, run: Run): Promise<void>;
 }
 
-function checkFree(group: Group, whyInUse = useCheck()): void {
-  for (const session of group) {
-    const who = session === group[0] ? 'It' : `Its subagent ${session.id}`;
-    if (session.kept) throw new Refusal('kept', `${who} is marked Keep. Take the mark off first.`);
-    if (session.pinned) throw new Refusal('kept', `${who} is pinned in the agent. Unpin it first.`);
-    const reason = whyInUse(session);
-    if (reason) throw new Refusal('in-use', reason);
-  }
+async function checkUnprotected(group: Group, protection: Protection): Promise<void> {
+  for (const session of group) await protection.check(session, session === group[0] ? 'It' : `Its subagent ${session.id}`);
 }
 
-const families = new WeakMap<Inventory, Family<Session>>();
-
-function familyOf(inventory: Inventory): Family<Session> {
-  if (!families.has(inventory)) families.set(inventory, new Family(inventory.sessions));
-  return families.get(inventory)!;
+/** A subagent is in use for as long as its parent is. */
+function checkUnused(group: Group, inventory: Inventory, whyInUse: UseCheck): void {
+  const reason = [...familyOf(inventory).withAncestors(group[0]), ...group.slice(1)].map(whyInUse).find(Boolean);
+  if (reason) throw new Refusal('in-use', reason);
 }
 
 /** The group as it is now, which must be what the user confirmed. */
-async function recheck(group: Group, run: Run): Promise<void> {
+async function recheck({ host }: Bench, group: Group, run: Run): Promise<void> {
   const inventory = await run.inventory();
-  const root = inventory.sessions.find((session) => session.key === group[0].key);
+  const root = sessionsByKey(inventory).get(group[0].key);
   const now = root ? familyOf(inventory).withDescendants(root) : [];
-  const keys = new Set(group.map((session) => session.key));
+  const filesOf = (sessions: Session[]): string => sessions.flatMap((session) => session.transcripts.map((file) => file.path)).sort().join('\n');
   const isUnchanged = group.flatMap((session) => session.transcripts).every((file) => ifPresent(() => storedFile(file.path).stamp) === file.stamp);
-  if (now.length !== group.length || !now.every((session) => keys.has(session.key)) || !isUnchanged) throw changedMeanwhile();
-  checkFree(now);
+  if (filesOf(now) !== filesOf(group) || !isUnchanged) throw changedMeanwhile();
+  checkUnused(now, inventory, useCheck({ host, inventory, activity: run.activity }));
 }
 
 export async function planDelete(bench: Bench, draft: Draft, sessions: Session[]): Promise<void> {
+  const protection = new Protection(bench);
   const family = familyOf(bench.inventory);
-  const inside = new Set(sessions.flatMap((session) => family.withDescendants(session).slice(1)));
+  const chosen = new Set(sessions);
   const [codex, files] = [new CodexDeletion(bench), new FileDeletion(bench, draft)];
   const deletionOf = ([root]: Group): Deletion => (root.agent === 'codex' ? codex : files);
-  const whyInUse = useCheck();
+  const whyInUse = useCheck(bench);
+  const topmost = sessions.filter((session) => !family.withAncestors(session).some((parent) => parent !== session && chosen.has(parent)));
   // Ids of Codex sort by time, so this puts forks before their bases.
-  const newestFirst = sessions.filter((session) => !inside.has(session)).sort((a, b) => (a.id < b.id ? 1 : -1));
-  let groups = newestFirst.map((session) => family.withDescendants(session));
+  let groups = topmost.sort((a, b) => (a.id < b.id ? 1 : -1)).map((session) => family.withDescendants(session));
+  const going = new Set(groups.flat());
   const checked = new Map<Group, Awaited<ReturnType<Deletion['check']>>>();
   // A group that stays can keep another from going, so go round until none drops out.
   for (let size = NaN; size !== groups.length; groups = groups.filter((group) => checked.has(group))) {
     size = groups.length;
     checked.clear();
-    const going = new Set(groups.flat());
     for (const group of groups) {
+      await bench.pace.step();
       try {
         checkSupported('delete', group[0]);
-        checkFree(group, whyInUse);
+        await checkUnprotected(group, protection);
+        checkUnused(group, bench.inventory, whyInUse);
         checked.set(group, await deletionOf(group).check(group, going));
       } catch (error) {
+        bench.pace.signal?.throwIfAborted();
+        for (const session of group) going.delete(session);
         draft.decline(subjectOf('delete', group[0]), error, sum(group, (session) => session.bytes));
       }
     }
@@ -80,7 +80,8 @@ export async function planDelete(bench: Bench, draft: Draft, sessions: Session[]
       room: 0,
       effort: 1 << 20,
       run: async (run) => {
-        await recheck(group, run);
+        await recheck(bench, group, run);
+        await checkUnprotected(group, protection);
         await deletionOf(group).run(group, run);
       },
     });

@@ -2,23 +2,36 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, Refusal } from '../../model/refusal.ts';
 import { allocated, attempt, ifPresent, isInside } from '../../system/files.ts';
+import { listMounts } from '../../system/mounts.ts';
 import type { Run } from '../job.ts';
 
-/** What removing one entry counts as in the progress of a job. */
-const ENTRY_EFFORT = 64 << 10;
-
-/** Refuses a path that is not strictly inside `root`, or that is reached through a link. */
+/** Refuses a path that is not strictly inside `root`, that is reached through a link, or that holds what is also somewhere else. */
 export function checkRemovable(root: string, target: string): void {
   if (target === root || target !== path.resolve(target) || !isInside(root, target)) throw new Error(`${target} is not inside ${root}.`);
   const folder = path.dirname(target);
   const real = ifPresent(() => fs.realpathSync.native(folder)) ?? folder;
   if (real !== folder) throw new Refusal('linked', `${folder} is a link to ${real}, and we follow no link when removing.`);
+  for (const { at, sources } of listMounts()) {
+    if (isInside(target, at)) throw mounted(at);
+    const source = sources.find((other) => isInside(target, other));
+    if (source) throw new Refusal('linked', `${source} is also mounted at ${at}, where it may be in use.`);
+  }
+}
+
+const mounted = (at: string): Refusal => new Refusal('linked', `${at} is another volume or folder, mounted there.`);
+
+/** Refuses a folder that could not go whole, before any of it has: one that holds another volume. Throws if a part cannot be listed. */
+export function checkOneVolume(folder: string, device = ifPresent(() => fs.lstatSync(path.dirname(folder)).dev)): void {
+  const stats = ifPresent(() => fs.lstatSync(folder));
+  if (!stats?.isDirectory()) return;
+  if (stats.dev !== device) throw mounted(folder);
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) if (entry.isDirectory()) checkOneVolume(path.join(folder, entry.name), device);
 }
 
 async function removeEntry(entry: string, device: number, { outcome, pace }: Pick<Run, 'outcome' | 'pace'>, top = false): Promise<number> {
   const stats = ifPresent(() => fs.lstatSync(entry));
   if (!stats) return 0;
-  if (stats.dev !== device && !top && stats.isDirectory()) throw new Refusal('linked', `${entry} is another volume, mounted there.`);
+  if (stats.dev !== device && !top && stats.isDirectory()) throw mounted(entry);
   let files = 0;
   if (stats.isDirectory()) {
     for (const name of fs.readdirSync(entry)) files += await removeEntry(path.join(entry, name), stats.dev, { outcome, pace });
@@ -28,7 +41,7 @@ async function removeEntry(entry: string, device: number, { outcome, pace }: Pic
     files = 1;
   }
   if (stats.isDirectory() || stats.nlink === 1) outcome.freedBytes += allocated(stats);
-  await pace.advance(ENTRY_EFFORT);
+  await pace.step();
   return files;
 }
 

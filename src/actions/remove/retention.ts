@@ -2,7 +2,9 @@ import path from 'node:path';
 import type { Lineage } from '../../agents/codex/lineage.ts';
 import { DAY, reachable } from '../../model/collections.ts';
 import type { Session } from '../../model/inventory.ts';
-import { allocated, entriesOf } from '../../system/files.ts';
+import type { Refusal } from '../../model/refusal.ts';
+import { allocated, entriesOf, modifiedOf } from '../../system/files.ts';
+import type { CodexHome } from '../codex/home.ts';
 import type { CoveredHome } from './orphans.ts';
 import { filesAt } from './remover.ts';
 
@@ -13,39 +15,64 @@ export interface Expired {
   offers: Session[];
   /** Picked, but something that stays needs them. */
   needed: Session[];
+  /** Old, but what we cannot read may need them. */
+  doubted: { session: Session; refusal: Refusal }[];
   files: { path: string; bytes: number }[];
 }
 
-/** What in a home has been untouched for longer than the retention. `picked` are paths of sessions that a person chose. */
-export function expiredIn({ store, sessions, protectedIds, doubt }: CoveredHome, lineage: Lineage, days: number, picked: Set<string>): Expired {
-  if (days === 0) return { sessions: [], offers: [], needed: [], files: [] };
-  const cutoff = Date.now() - days * DAY;
-  const byId = new Map(sessions.map((session) => [session.id, session]));
+/** For a thread that stays, the threads that must stay with it: its bases, its parent and its subagents. */
+function dependencies(sessions: Session[], lineage: Lineage): (threadId: string) => string[] {
+  const parents = new Map(sessions.map((session) => [session.id, session.parentId]));
   const children = Map.groupBy(sessions, (session) => session.parentId);
-  const needs = (session: Session): Session[] => {
-    const heads = session.transcripts.map((file) => lineage.at(file.path)?.head);
-    const bases = heads.flatMap((head) => [lineage.withId(head?.base?.rolloutId ?? '')[0]?.threadId, head?.forkedFrom]);
-    return [...bases.flatMap((id) => byId.get(id ?? '') ?? []), ...(children.get(session.id) ?? [])];
+  return (threadId) => {
+    const origins = lineage.ofThread(threadId).flatMap(({ head }) => [head?.base && lineage.baseNamed(head.base.rolloutId)?.threadId, head?.forkedFrom, head?.parentId]);
+    return [...origins, parents.get(threadId), ...(children.get(threadId) ?? []).map(({ id }) => id)].filter((id) => typeof id === 'string');
   };
+}
+
+export interface RetentionRule {
+  days: number;
+  /** Paths of sessions that a person chose. */
+  picked: Set<string>;
+  mayRemove(target: string): boolean;
+}
+
+/** What in a home has been untouched for longer than the retention. */
+export function expiredIn({ store, sessions, isProtected, doubt }: CoveredHome, home: CodexHome, lineage: Lineage, { days, picked, mayRemove }: RetentionRule): Expired {
+  if (days === 0) return { sessions: [], offers: [], needed: [], doubted: [], files: [] };
+  const cutoff = Date.now() - days * DAY;
   const isOld = (session: Session): boolean => session.lastUsed < cutoff && session.transcripts.every((file) => file.modified < cutoff);
-  // What we cannot read is not known to be a transcript, and could be a fork of any older one.
-  const hidden = lineage.unreadable.map((rollout) => rollout.rolloutId).sort().at(-1) ?? '';
-  const isKnown = (session: Session): boolean => session.id > hidden && session.transcripts.every((file) => lineage.at(file.path)?.head);
-  const safe = reachable(sessions.filter((session) => !isOld(session) || protectedIds.has(session.id) || !isKnown(session)), needs);
-  const offers = doubt ? sessions.filter((session) => !safe.has(session) && !picked.has(session.path)) : [];
-  const staying = reachable([...safe, ...offers], needs);
-  const stayingIds = new Set([...protectedIds, ...Array.from(staying, (session) => session.id)]);
+  // What we cannot read is not known to be a transcript.
+  const isRemovable = ({ transcripts }: Session): boolean => transcripts.every((file) => lineage.at(file.path)?.head && mayRemove(file.path));
+  const unprotected = sessions.filter((session) => isOld(session) && !isProtected(session.id) && !isProtected(session.parentId ?? '') && isRemovable(session));
+  const doubted = unprotected.flatMap((session) => {
+    const refusal = session.transcripts.map((file) => home.hiddenForkOf(lineage.at(file.path)!)).find(Boolean);
+    return refusal ? { session, refusal } : [];
+  });
+  const candidates = new Set(unprotected).difference(new Set(doubted.map(({ session }) => session)));
+  const candidateFiles = new Set([...candidates].flatMap((session) => session.transcripts.map((file) => file.path)));
+
+  // Every other rollout stays, also one that we do not list because it lies behind a link or in another home.
+  const others = [...lineage.rollouts].filter(({ path }) => !candidateFiles.has(path)).map(({ threadId }) => threadId);
+  const needs = dependencies(sessions, lineage);
+  const safe = reachable([...others, ...sessions.filter((session) => !candidates.has(session)).map(({ id }) => id)], needs);
+  const offers = doubt ? sessions.filter((session) => !safe.has(session.id) && !picked.has(session.path)) : [];
+  const staying = reachable([...safe, ...offers.map(({ id }) => id)], needs);
 
   const old = (target: string): Expired['files'] =>
-    filesAt(target).flatMap(({ path, stats }) => (stats.mtimeMs < cutoff ? { path, bytes: stats.nlink > 1 ? 0 : allocated(stats) } : []));
+    filesAt(target).flatMap(({ path, stats }) => (modifiedOf(stats) < cutoff && mayRemove(path) ? { path, bytes: stats.nlink > 1 ? 0 : allocated(stats) } : []));
+  // The pictures of a thread that is not here stay while a protection cannot be read, or the thread may be on a disk that is away.
+  const listedIds = new Set(sessions.map(({ id }) => id));
+  const isImageOwnerGone = (id: string): boolean => !staying.has(id) && !isProtected(id) && (listedIds.has(id) || !(home.marks().fault || home.hasHiddenForks));
   const images = store.categories['generated-images'] ? entriesOf(path.join(store.root, 'generated_images')) : [];
   const leftovers = store.cleanables.filter(({ category }) => category === 'logs' || category === 'temp');
   return {
-    sessions: sessions.filter((session) => !staying.has(session)).sort((a, b) => (a.id < b.id ? 1 : -1)),
+    sessions: sessions.filter((session) => !staying.has(session.id)).sort((a, b) => (a.id < b.id ? 1 : -1)),
     offers,
-    needed: sessions.filter((session) => picked.has(session.path) && staying.has(session)),
+    needed: [...candidates].filter((session) => picked.has(session.path) && staying.has(session.id)),
+    doubted,
     files: [
-      ...images.filter((folder) => !stayingIds.has(path.basename(folder))).flatMap(old),
+      ...images.filter((folder) => isImageOwnerGone(path.basename(folder))).flatMap(old),
       // A database and its WAL go together or not at all.
       ...leftovers.flatMap(({ paths, modified }) => (paths.length > 1 && modified >= cutoff ? [] : paths.toReversed().flatMap(old))),
     ],

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { Pace } from '../../jsonl/pace.ts';
 import { errorCode, Refusal } from '../../model/refusal.ts';
-import { attempt, ifPresent } from '../../system/files.ts';
+import { attempt, ifPresent, isRefusedAsOpen } from '../../system/files.ts';
 import type { Host } from '../../system/host.ts';
 import type { Run } from '../job.ts';
 import { hiddenBeside, Journal, type RemovalEntry } from '../journal.ts';
-import { checkRemovable, remove } from './remover.ts';
+import { checkOneVolume, checkRemovable, remove } from './remover.ts';
 
 /** Undefined on a disk too full for it, where removal is the way out and must go on. */
 const tryJournal = (host: Host, entry: Omit<RemovalEntry, 'version'>): Journal<RemovalEntry> | undefined => attempt(() => Journal.beginRemoval(host, entry));
@@ -17,13 +17,16 @@ function tryRename(folder: string, name: string): boolean {
     return true;
   } catch (error) {
     if (errorCode(error) === 'ENOSPC') return false;
-    const isOpen = process.platform === 'win32' && (errorCode(error) === 'EPERM' || errorCode(error) === 'EBUSY');
-    throw isOpen ? new Refusal('in-use', `A program has a file in ${folder} open.`) : error;
+    throw isRefusedAsOpen(error) ? new Refusal('in-use', `A program has a file in ${folder} open.`) : error;
   }
 }
 
 /** Removes what belongs together, in order. Once `path`, which is among it, has gone, the next run finishes an interrupted removal. */
 export async function removeTogether(host: Host, entry: Omit<RemovalEntry, 'version'>, run: Run): Promise<void> {
+  for (const target of entry.removing) {
+    checkRemovable(entry.root, target);
+    checkOneVolume(target);
+  }
   const journal = entry.removing.length > 1 ? tryJournal(host, entry) : undefined;
   for (const target of entry.removing) await remove(entry.root, target, run);
   journal?.end();
@@ -32,6 +35,7 @@ export async function removeTogether(host: Host, entry: Omit<RemovalEntry, 'vers
 /** Removes a file or folder. A folder leaves its place in one step, so that no agent finds half of it. */
 export async function removeAtOnce(host: Host, root: string, target: string, run: Run): Promise<void> {
   checkRemovable(root, target);
+  checkOneVolume(target);
   const hidden = hiddenBeside(target, 'gone');
   const journal = ifPresent(() => fs.lstatSync(target).isDirectory()) ? tryJournal(host, { root, path: target, removing: [hidden] }) : undefined;
   if (!journal || !tryRename(target, hidden)) {

@@ -147,11 +147,12 @@ export class EditedSource implements ByteSource {
 }
 
 export async function haveSameBytes(first: ByteSource, second: ByteSource, pace: Pace): Promise<boolean> {
-  const [a, b] = [Buffer.allocUnsafe(128 << 10), Buffer.allocUnsafe(128 << 10)];
-  for (;;) {
+  // Small to begin with, as most files are.
+  for (let [a, b] = [Buffer.allocUnsafe(16 << 10), Buffer.allocUnsafe(16 << 10)]; ; ) {
     const count = await fill(first, a);
     if ((await fill(second, b)) !== count || a.compare(b, 0, count, 0, count) !== 0) return false;
     if (count === 0) return true;
+    if (count === a.length && count < 128 << 10) [a, b] = [Buffer.allocUnsafe(2 * count), Buffer.allocUnsafe(2 * count)];
     await pace.advance(count);
   }
 }

@@ -35,7 +35,7 @@ export class Excerpts implements Disposable {
   private readonly file: OpenFile;
   private readonly spooled: Spooled[] | undefined;
   private readonly memory = new Map<number, Buffer>();
-  private arena: Buffer | undefined;
+  private arena = Buffer.alloc(0);
   private arenaUsed = 0;
 
   private constructor(file: OpenFile, spooled?: Spooled[]) {
@@ -81,7 +81,9 @@ export class Excerpts implements Disposable {
       this.memory.clear();
       this.arenaUsed = 0;
     }
-    bytes = (this.arena ??= Buffer.allocUnsafeSlow(ARENA_BYTES)).subarray(this.arenaUsed, (this.arenaUsed += lengthOf(span)));
+    // It grows as needed, since most sessions are small. What is remembered stays valid in the arena before.
+    if (this.arenaUsed + lengthOf(span) > this.arena.length) this.arena = Buffer.allocUnsafeSlow(Math.min(ARENA_BYTES, 4 * (this.arenaUsed + lengthOf(span))));
+    bytes = this.arena.subarray(this.arenaUsed, (this.arenaUsed += lengthOf(span)));
     this.read(bytes, span.start);
     this.memory.set(span.start, bytes);
     return bytes;

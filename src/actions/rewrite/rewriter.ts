@@ -4,17 +4,21 @@ import { promisify } from 'node:util';
 import type { Pace } from '../../jsonl/pace.ts';
 import { isCompressed, openSource } from '../../jsonl/source.ts';
 import type { StoredFile } from '../../model/inventory.ts';
-import { changedMeanwhile, hardLinked } from '../../model/refusal.ts';
+import { changedMeanwhile, hardLinked, putBack } from '../../model/refusal.ts';
 import { allocated, inodeOf, OpenFile, restoreTimes, stampOf } from '../../system/files.ts';
-import type { Host } from '../../system/host.ts';
 import { Journal } from '../journal.ts';
 import { roomFor } from '../room.ts';
 import { EditedSource, type Edits } from './edits.ts';
-import { clearUp, swap } from './swap.ts';
+import type { Finisher, PendingRewrites } from './pending.ts';
+import { clearUp, type Release, swap } from './swap.ts';
 import { writeCompressed, writePlain } from './write.ts';
 
-/** Holds an agent's locks around `swap`, and keeps right what depends on the file. */
-export type Guard = (journal: Journal, edits: Edits, swap: () => Promise<void>) => Promise<void>;
+/** What an agent needs of a rewrite. */
+export interface Guard {
+  /** Holds its locks around `swap`, and keeps right what depends on the file. After a swap that `isFinal`, the old file is never put back. */
+  around(journal: Journal, edits: Edits, swap: (options?: { isFinal: boolean }) => Promise<void>): Promise<void>;
+  finisher?: Finisher;
+}
 
 export interface Rewrite {
   /** As it was when the edits were worked out. */
@@ -26,6 +30,8 @@ export interface Rewrite {
   /** Throws unless the new file is right. */
   verify(temp: string, compressed: boolean): Promise<void>;
   guard: Guard;
+  /** Called if, after all, the original is put back when the rewrite is finished. */
+  onPutBack?(freedBytes: number): void;
 }
 
 const lengthAfter = ({ contentLength, edits }: Rewrite): number => contentLength + edits.growth;
@@ -44,7 +50,7 @@ async function writeTemp(rewrite: Rewrite, temp: string, compressed: boolean, st
   using file = new OpenFile(temp, 'wx');
   {
     using source = new EditedSource(openSource(rewrite.file.path), rewrite.edits);
-    await (compressed ? writeCompressed(source, length, { file, room, pace }) : writePlain(source, { file, room, pace }));
+    await (compressed ? writeCompressed(source, length, { file, room, pace }) : writePlain(source, length, { file, room, pace }));
   }
   const written = fs.fstatSync(file.descriptor);
   if (written.uid !== stats.uid || written.gid !== stats.gid) fs.fchownSync(file.descriptor, stats.uid, stats.gid);
@@ -57,12 +63,16 @@ async function writeTemp(rewrite: Rewrite, temp: string, compressed: boolean, st
 }
 
 /** The one way in which a transcript changes. Resolves to the bytes freed. */
-export async function rewriteFile(host: Host, rewrite: Rewrite, pace: Pace): Promise<number> {
+export async function rewriteFile(pending: PendingRewrites, rewrite: Rewrite, pace: Pace): Promise<number> {
   const { file, edits, guard, compressed = isCompressed(file.path) } = rewrite;
   const stats = unchanged(file);
   const target = file.path.replace(/\.zst$/, '') + (compressed ? '.zst' : '');
   const length = lengthAfter(rewrite);
-  const journal = Journal.begin(host, file.path, target, file.length, length);
+  const journal = Journal.begin(pending.host, file.path, target, file.length, length);
+  const clearUpNow = (): Promise<Release> => {
+    pending.activity.forgetOpenFiles();
+    return clearUp(journal.entry, pending.activity);
+  };
   try {
     const written = await writeTemp(rewrite, journal.entry.temp, compressed, stats, pace).catch((error) => {
       unchanged(file); // An append also spoils the check, and is the better reason.
@@ -72,14 +82,19 @@ export async function rewriteFile(host: Host, rewrite: Rewrite, pace: Pace): Pro
     journal.entry.written = { inode: inodeOf(journal.entry.temp)!, length: written.size };
     // Under the same name, recovery needs only the length. A guard that needs the inode saves the journal itself.
     if (target !== file.path || written.size !== length) journal.save();
-    await guard(journal, edits, async () => {
+    await guard.around(journal, edits, async (options) => {
       unchanged(file);
       if (target !== file.path && fs.existsSync(target)) throw changedMeanwhile();
-      await swap(journal.entry);
+      swap(journal.entry);
+      if (options?.isFinal && (await clearUpNow()).wasPutBack) throw putBack();
     });
-    return allocated(stats) - allocated(written);
-  } finally {
-    await clearUp(journal.entry);
+    const freedBytes = allocated(stats) - allocated(written);
+    pending.add(journal, guard.finisher, () => rewrite.onPutBack?.(freedBytes));
+    return freedBytes;
+  } catch (error) {
+    await clearUpNow();
+    // Forks and rows may still need repair, which recovery sees to at the end of the run.
     if (!journal.entry.codex) journal.end();
+    throw error;
   }
 }

@@ -6,13 +6,13 @@ import { reachable } from '../../model/collections.ts';
 import { count } from '../../model/format.ts';
 import type { Session, StoredFile } from '../../model/inventory.ts';
 import type { RewriteAction } from '../../model/plan.ts';
-import { changedMeanwhile, Refusal } from '../../model/refusal.ts';
+import { changedMeanwhile, putBack, Refusal } from '../../model/refusal.ts';
 import { takeKeptIndex } from '../../scanner/analyze-file.ts';
 import { problemOf } from '../../scanner/indexer.ts';
 import { useCheck } from '../../scanner/use.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
-import { type GuardOptions, rolloutGuard } from '../codex/transaction.ts';
+import { type GuardOptions, Transactions } from '../codex/transaction.ts';
 import type { Bench, Run } from '../job.ts';
 import { Edits } from './edits.ts';
 import { removeMediaEdits, settled, trimEdits } from './lossy.ts';
@@ -57,6 +57,7 @@ export class SessionRewrite {
     const { rules } = agentOf(this.session.agent);
     for (const planned of this.session.transcripts) {
       if (rules!.isDocument?.(planned.path)) continue;
+      await this.run.pending.finishFor(planned.path);
       const file = ifPresent(() => storedFile(planned.path));
       const isOurDoing = this.run.rewritten.has(this.session.store) && file && Math.abs(file.modified - planned.modified) < 1;
       if (!file || (file.stamp !== planned.stamp && !isOurDoing)) throw changedMeanwhile();
@@ -114,21 +115,28 @@ export class SessionRewrite {
     };
     rewritten.add(this.session.store);
     const guard = this.guard(file.path, approach);
-    outcome.freedBytes += await rewriteFile(this.bench.host, { file, contentLength: transcript.index.length, edits, compressed, verify, guard }, pace);
+    const onPutBack = (freedBytes: number): void => {
+      outcome.freedBytes -= freedBytes;
+      this.run.refuseAfterAll(putBack());
+    };
+    const freedBytes = await rewriteFile(this.run.pending, { file, contentLength: transcript.index.length, edits, compressed, verify, guard, onPutBack }, pace);
+    outcome.freedBytes += freedBytes;
   }
 
   private guard(path: string, options: GuardOptions): Guard {
     const { session } = this;
-    if (session.agent === 'codex') return rolloutGuard(this.bench.codexHomes(session.store), path, options);
-    return (_journal, _edits, swap) => {
-      const reason = useCheck()(session);
-      if (reason) throw new Refusal('in-use', reason);
-      return swap();
+    if (session.agent === 'codex') return Transactions.of(this.bench.codexHomes.at(session.store), this.run.pending).guard(path, options);
+    return {
+      around: (_journal, _edits, swap) => {
+        const reason = useCheck({ ...this.bench, activity: this.run.activity })(session);
+        if (reason) throw new Refusal('in-use', reason);
+        return swap();
+      },
     };
   }
 
   private async forkPoints(path: string): Promise<ForkPoint[]> {
-    return this.session.agent === 'codex' ? this.bench.codexHomes(this.session.store).forkPoints(path) : [];
+    return this.session.agent === 'codex' ? this.bench.codexHomes.at(this.session.store).forkPoints(path) : [];
   }
 
   /** Looks in the transcript, and then where it may have been copied from. */
@@ -140,7 +148,7 @@ export class SessionRewrite {
     // Other agents do not record what a fork was made from.
     const relatives =
       agent === 'codex'
-        ? ancestorsOf(await this.bench.codexHomes(store).freshLineage(), transcript.path)
+        ? ancestorsOf(await this.bench.codexHomes.at(store).recentLineage(transcript.path), transcript.path)
         : this.bench.inventory.sessions.filter((other) => other.store === store && other.project === project && other !== this.session).map((other) => other.path);
     for (const relative of relatives) {
       const read = await readTranscript(relative, transcript.rules, { pace }).catch(() => pace.pause());

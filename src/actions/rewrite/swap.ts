@@ -3,8 +3,8 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FileSource, isCompressed } from '../../jsonl/source.ts';
 import { errorCode, Refusal } from '../../model/refusal.ts';
-import { ifPresent, inodeOf, OpenFile, syncFolder } from '../../system/files.ts';
-import { openFiles } from '../../system/open-files.ts';
+import type { Activity } from '../../system/activity.ts';
+import { ifPresent, inodeOf, isRefusedAsOpen, OpenFile, syncFolder } from '../../system/files.ts';
 import { unlinkLarge } from '../freeing.ts';
 import type { JournalEntry } from '../journal.ts';
 
@@ -24,12 +24,19 @@ function appendRest(source: FileSource, from: number, target: string): void {
   fs.fsyncSync(file.descriptor);
 }
 
-async function staysOpen(file: string): Promise<boolean> {
+async function staysOpen(file: string, activity: Activity): Promise<boolean> {
   for (const pause of WRITE_PAUSES_MS) {
-    if (!openFiles().has(file)) return false;
+    if (!activity.openFiles().has(file)) return false;
     await sleep(pause);
+    activity.forgetOpenFiles();
   }
-  return openFiles().has(file);
+  return activity.openFiles().has(file);
+}
+
+/** Whether the new file is still what the agent reads. After a crash it may have been deleted, archived or migrated. */
+function isInPlace({ path: original, target, written }: JournalEntry): boolean {
+  if (target !== original && statOf(original)) return false;
+  return written?.inode ? inodeOf(target) === written.inode : (statOf(target)?.size ?? -1) >= (written?.length ?? 0);
 }
 
 /** Gives the old file its name back, so that whoever has it open goes on writing to the conversation. */
@@ -39,18 +46,27 @@ function rollBack({ path: original, target, kept, written }: JournalEntry): void
   if (replacement) appendRest(replacement, written!.length, original);
 }
 
-/** Lets the old file go, unless an agent got at it during the swap. Returns false if it was put back. */
-async function releaseOld(entry: JournalEntry): Promise<boolean> {
+/** What became of the old file. */
+export type Release = { wasPutBack: boolean; savedAs?: string };
+
+/** Lets the old file go, unless an agent got at it during the swap. */
+async function releaseOld(entry: JournalEntry, activity: Activity): Promise<Release> {
   const { path: original, target, kept, oldLength } = entry;
   const old = inodeOf(kept);
-  if (old === undefined) return true;
+  if (old === undefined) return { wasPutBack: false };
   // Nothing is ever appended to a compressed file.
   if (old !== inodeOf(original) && !isCompressed(original)) {
-    const isHeld = await staysOpen(kept);
+    const isHeld = await staysOpen(kept, activity);
     const hasGrown = fs.lstatSync(kept).size > oldLength;
-    if (isHeld || (hasGrown && (target !== original || !statOf(original)))) {
+    if ((isHeld || hasGrown) && !isInPlace(entry)) {
+      // Its last lines may be nowhere else, and there is no file left that they are known to fit.
+      const savedAs = `${original}.recovered-${Date.now()}`;
+      fs.renameSync(kept, savedAs);
+      return { wasPutBack: false, savedAs };
+    }
+    if (isHeld || (hasGrown && target !== original)) {
       rollBack(entry);
-      return false;
+      return { wasPutBack: true };
     }
     using source = hasGrown ? new FileSource(kept) : undefined;
     if (source) appendRest(source, oldLength, original);
@@ -58,17 +74,22 @@ async function releaseOld(entry: JournalEntry): Promise<boolean> {
   // Without a change of name it is a hard link. A file system that has none may not let an open file go.
   if (target === original) unlinkLarge(kept);
   else fs.unlinkSync(kept);
-  return true;
+  return { wasPutBack: false };
 }
 
-/** Removes all that a rewrite leaves beside the conversation, wherever it stopped. Returns false if the old file was put back. */
-export async function clearUp(entry: JournalEntry): Promise<boolean> {
-  const { path: original, target, temp, written } = entry;
-  if (statOf(temp)) fs.unlinkSync(temp);
-  const isReleased = await releaseOld(entry);
+/** Removes all that a rewrite leaves beside the conversation, wherever it stopped. `activity` must not have looked before the swap. */
+export async function clearUp(entry: JournalEntry, activity: Activity): Promise<Release> {
+  const { path: original, target, temp, kept, written } = entry;
+  if (statOf(temp)) {
+    // There was no swap, so the second name is only that, whatever the agent has done since. The temp file proves it, and goes last.
+    if (statOf(kept)) fs.unlinkSync(kept);
+    fs.unlinkSync(temp);
+    return { wasPutBack: false };
+  }
+  const release = await releaseOld(entry, activity);
   // Codex reads a plain file in preference to its compressed twin.
   if (written && target !== original && statOf(original) && inodeOf(target) === written.inode) fs.unlinkSync(isCompressed(target) ? target : original);
-  return isReleased;
+  return release;
 }
 
 function replaceKeepingOld({ path: original, temp, kept, oldLength }: JournalEntry): void {
@@ -85,8 +106,8 @@ function replaceKeepingOld({ path: original, temp, kept, oldLength }: JournalEnt
   fs.renameSync(temp, original);
 }
 
-/** Puts the verified temp file in the original's place. At every moment one of the two is what the agent reads. */
-export async function swap(entry: JournalEntry): Promise<void> {
+/** Puts the verified temp file in the original's place. At every moment one of the two is what the agent reads. `clearUp` must follow. */
+export function swap(entry: JournalEntry): void {
   const { path: original, target, temp, kept } = entry;
   const folder = path.dirname(original);
   try {
@@ -97,10 +118,8 @@ export async function swap(entry: JournalEntry): Promise<void> {
       fs.renameSync(original, kept);
     }
   } catch (error) {
-    // Windows refuses while an agent, a virus scanner or an indexer has either file open.
-    const isOpen = process.platform === 'win32' && [original, temp].some(openFiles().has);
-    throw isOpen ? new Refusal('in-use', 'Another program has it open. Try again in a moment.') : error;
+    // An agent, a virus scanner or an indexer may have either file open.
+    throw isRefusedAsOpen(error) ? new Refusal('in-use', 'Another program has it open. Try again in a moment.') : error;
   }
   syncFolder(folder);
-  if (!(await clearUp(entry))) throw new Refusal('in-use', 'The agent opened it just as we replaced it, so we put the original back.');
 }

@@ -5,7 +5,8 @@ import { type ByteSource, fill } from '../../jsonl/source.ts';
 import type { OpenFile } from '../../system/files.ts';
 import type { Room } from '../room.ts';
 
-const CHUNK = 1 << 20;
+/** No larger than the file needs: each large buffer brings a full garbage collection nearer, and that takes longer the more sessions there are. */
+const chunkFor = (length: number): number => Math.min(1 << 20, Math.max(length, 4096));
 
 /** The largest window that Codex decodes. */
 const zstdParameters = (): zlib.ZstdOptions['params'] => ({
@@ -26,19 +27,19 @@ function put({ file, room }: Output, bytes: Uint8Array): void {
   file.write(bytes);
 }
 
-async function eachChunk(source: ByteSource, pace: Pace, use: (bytes: Buffer) => unknown): Promise<void> {
-  const buffer = Buffer.allocUnsafe(CHUNK);
+async function eachChunk(source: ByteSource, length: number, pace: Pace, use: (bytes: Buffer) => unknown): Promise<void> {
+  const buffer = Buffer.allocUnsafe(chunkFor(length));
   for (let count = await fill(source, buffer); count > 0; count = await fill(source, buffer)) {
     await use(buffer.subarray(0, count));
     await pace.advance(count);
   }
 }
 
-export const writePlain = (source: ByteSource, output: Output): Promise<void> => eachChunk(source, output.pace, (bytes) => put(output, bytes));
+export const writePlain = (source: ByteSource, length: number, output: Output): Promise<void> => eachChunk(source, length, output.pace, (bytes) => put(output, bytes));
 
 /** Writes one frame. Knowing its size lets zstd, and whoever decodes it, use a window no larger than the content. */
 export async function writeCompressed(source: ByteSource, length: number, output: Output): Promise<void> {
-  const encoder = zlib.createZstdCompress({ params: zstdParameters(), chunkSize: CHUNK, pledgedSrcSize: length < 2 ** 32 ? length : undefined } as zlib.ZstdOptions);
+  const encoder = zlib.createZstdCompress({ params: zstdParameters(), chunkSize: chunkFor(length), pledgedSrcSize: length < 2 ** 32 ? length : undefined } as zlib.ZstdOptions);
   // Node 22 frees the window only in a garbage collection or on a reset, and the check needs one of its own.
   encoder.once('end', () => (encoder as zlib.ZstdCompress & zlib.ZlibReset).reset());
   const written = pipeline(encoder, async (chunks: AsyncIterable<Buffer>) => {
@@ -48,7 +49,7 @@ export async function writeCompressed(source: ByteSource, length: number, output
   const feed = (bytes: Buffer): Promise<unknown> => Promise.race([written, new Promise((resolve) => encoder.write(bytes, resolve))]);
   await Promise.all([
     written,
-    eachChunk(source, output.pace, feed).then(
+    eachChunk(source, length, output.pace, feed).then(
       () => encoder.end(),
       (error: Error) => encoder.destroy(error),
     ),

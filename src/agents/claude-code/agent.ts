@@ -1,12 +1,10 @@
 import path from 'node:path';
-import { DAY } from '../../model/collections.ts';
 import type { Session } from '../../model/inventory.ts';
-import { isRecent } from '../../system/activity.ts';
 import { bothFolders, cacheFolders, folderOf, type Host, onEverySystem } from '../../system/host.ts';
 import { expandHome } from '../../system/settings.ts';
 import { type Agent, extraRoots, type Place, type Site, sitesAt } from '../agent.ts';
 import { cache, kept, logs, oldVersions, temp } from '../places.ts';
-import { liveSessionIds, useCheck } from './liveness.ts';
+import { useCheck, whyRunning } from './liveness.ts';
 import { claudeRules } from './rules.ts';
 import { listClaudeSessions } from './sessions.ts';
 import { toolResults } from './sharing.ts';
@@ -33,9 +31,9 @@ function tempSites({ env, temp: systemTemp }: Host): Site[] {
   return folder && process.getuid ? sitesAt([path.join(folder, `claude-${process.getuid()}`)], TEMP_PLACES) : [];
 }
 
-function leftovers({ store, id, path: transcript, parentId }: Session, all: Session[]): string[] {
+function leftovers({ store, id, path: transcript, parentId }: Session, isOnlyCopy: boolean): string[] {
   if (parentId !== null) return [transcript.replace(/\.jsonl$/, '.meta.json')];
-  const isOnlyOwner = /^[0-9a-f-]{36}$/.test(id) && !all.some((other) => other.id === id && other.store === store && other.path !== transcript);
+  const isOnlyOwner = /^[0-9a-f-]{36}$/.test(id) && isOnlyCopy;
   return isOnlyOwner ? [path.join(store, 'debug', `${id}.txt`), ...BY_ID.map((folder) => path.join(store, folder, id))] : [];
 }
 
@@ -55,10 +53,5 @@ export const claudeCode: Agent = {
   sharing: toolResults,
   leftovers,
   useCheck,
-  // Its logs and temp files lie in other stores than the one that tells who runs. Old versions tell nothing, even when idle.
-  isRunning: (_store, activity, stores) =>
-    stores.some(
-      ({ agent, root, written }) =>
-        agent === 'claude-code' && (liveSessionIds(root).size > 0 || isRecent(written) || (Date.now() - written < DAY && activity.runsProgram('claude'))),
-    ),
+  whyRunning,
 };

@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { FileSource } from '../../jsonl/source.ts';
+import { isInside } from '../../system/files.ts';
 import type { Agent } from '../agent.ts';
 
 const FOLDER = 'tool-results';
@@ -9,6 +11,15 @@ const LEAD = 48;
 /** A fork copies the conversation, but still points at its parent's large tool results. */
 export const toolResults: Agent['sharing'] = {
   folderOf: (session) => path.join(path.dirname(session.path), session.id, FOLDER),
+
+  unlistedTranscripts({ root, links, problems }) {
+    const projects = path.join(root, 'projects');
+    const unreadable = problems.find((problem) => isInside(projects, problem.path));
+    if (unreadable) throw new Error(unreadable.reason);
+    const linkedProjects = links.filter((link) => path.dirname(link) === projects && fs.statSync(link).isDirectory());
+    const behindLinks = linkedProjects.flatMap((folder) => fs.readdirSync(folder).map((name) => path.join(folder, name)));
+    return [...links.filter((link) => isInside(projects, link)), ...behindLinks].filter((file) => file.endsWith('.jsonl'));
+  },
 
   ownersNamedIn(file) {
     const ids = new Set<string>();

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { spawnSync } from 'cross-spawn';
 import which from 'which';
-import { attempt, entriesOf, resolvedPath } from '../../system/files.ts';
+import { Activity } from '../../system/activity.ts';
+import { ChildProgram } from '../../system/child-program.ts';
+import { attempt, entriesOf, folded, resolvedPath } from '../../system/files.ts';
 import { cacheFolders, type Host } from '../../system/host.ts';
 import { expandHome, type Settings } from '../../system/settings.ts';
 import { byVersion, versionIn } from '../../system/versions.ts';
@@ -15,23 +16,28 @@ export interface CodexBinary {
 }
 
 const EXTENSION_HOSTS = ['.vscode', '.vscode-insiders', '.vscode-server', '.cursor', '.cursor-server', '.windsurf'];
+const VERSION_MS = 20_000;
 const SYSTEM_FOLDER: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macos', win32: 'windows' };
 
 function inExtensions({ home, platform }: Host, program: string): string[] {
   return EXTENSION_HOSTS.flatMap((editor) => {
     // An editor leaves the folders of older versions behind for a while.
-    const newest = entriesOf(path.join(home, editor, 'extensions')).filter((folder) => path.basename(folder).startsWith('openai.chatgpt-')).sort(byVersion).at(-1);
+    const newest = entriesOf(path.join(home, editor, 'extensions')).filter((folder) => path.basename(folder).startsWith('openai.chatgpt-')).sort((a, b) => byVersion(path.basename(a), path.basename(b))).at(-1);
     const systems = newest ? entriesOf(path.join(newest, 'bin')) : [];
     return systems.filter((folder) => path.basename(folder).startsWith(SYSTEM_FOLDER[platform] ?? platform)).map((folder) => path.join(folder, program));
   });
 }
 
-function inDesktopApps(host: Host, program: string): string[] {
-  const windows = path.join(cacheFolders(host).win32, 'OpenAI', 'Codex', 'bin');
+function inMacApps(host: Host, program: string): string[] {
   // The system's own folder belongs to another home only when none was named.
-  const applications = [path.join(host.home, 'Applications'), ...(host.temp ? ['/Applications'] : [])];
+  const applications = [path.join(host.home, 'Applications'), ...(host.isNamed ? [] : ['/Applications'])];
   const resources = applications.flatMap((folder) => ['Codex.app', 'ChatGPT.app'].map((app) => path.join(folder, app, 'Contents', 'Resources')));
-  return [...resources.flatMap((folder) => [folder, path.join(folder, 'codex-cli', 'bin')]), windows, ...entriesOf(windows)].map((folder) => path.join(folder, program));
+  return resources.flatMap((folder) => [folder, path.join(folder, 'codex-cli', 'bin')]).map((folder) => path.join(folder, program));
+}
+
+function inWindowsApp(host: Host, program: string): string[] {
+  const bin = path.join(cacheFolders(host).win32, 'OpenAI', 'Codex', 'bin');
+  return [bin, ...entriesOf(bin)].map((folder) => path.join(folder, program));
 }
 
 /** Enough to run Codex on one home, and none of the caller's keys. */
@@ -43,24 +49,38 @@ export const codexEnvironment = (host: Host, codexHome: string): NodeJS.ProcessE
   CODEX_HOME: codexHome,
 });
 
-function versionOf(host: Host, binary: string): string | undefined {
+async function withVersion(host: Host, binary: string, signal: AbortSignal | undefined): Promise<CodexBinary> {
   // Even this writes helper links into the home, so it gets one of its own.
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'agent-storage-'));
   try {
-    const { stdout, status } = spawnSync(binary, ['--version'], { env: codexEnvironment(host, scratch), encoding: 'utf8', timeout: 20_000, windowsHide: true });
-    return status === 0 ? versionIn(stdout) : undefined;
+    await using child = new ChildProgram(binary, ['--version'], { env: codexEnvironment(host, scratch), signal });
+    const line = await child.nextLine(VERSION_MS);
+    signal?.throwIfAborted();
+    return { path: binary, version: versionIn(line) };
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });
   }
 }
 
+/** The app leaves the programs of its earlier versions behind. It uses the newest, and any that still runs. */
+function withoutLeftovers(binaries: CodexBinary[]): CodexBinary[] {
+  const newest = newestOf(binaries);
+  const activity = new Activity();
+  const isRunning = (binary: CodexBinary): boolean => activity.find(({ command }) => folded(command).includes(folded(binary.path))) !== undefined;
+  return newest ? binaries.filter((binary) => binary === newest || isRunning(binary)) : binaries;
+}
+
+export const newestOf = (binaries: CodexBinary[]): CodexBinary | undefined =>
+  binaries.filter(({ version }) => version).sort((a, b) => byVersion(b.version!, a.version!))[0];
+
 /** Every Codex on this machine that we can find, the one that the user named first. */
-export function findCodexBinaries(host: Host, settings: Settings): CodexBinary[] {
+export async function findCodexBinaries(host: Host, settings: Settings, signal?: AbortSignal): Promise<CodexBinary[]> {
   const program = host.platform === 'win32' ? 'codex.exe' : 'codex';
   const named = [host.env.CODEX_BIN, settings.codexBinary && expandHome(host, settings.codexBinary)].filter((file) => !!file) as string[];
   const searchPath = host.env.PATH ?? host.env.Path;
   const onPath = searchPath ? (which.sync('codex', { all: true, nothrow: true, path: searchPath }) ?? []) : [];
-  const bundled = [...inExtensions(host, program), ...inDesktopApps(host, program)].filter((file) => attempt(() => fs.statSync(file).isFile()));
-  const distinct = Map.groupBy([...named, ...onPath, ...bundled], resolvedPath);
-  return [...distinct.values()].map(([file]) => ({ path: file, version: versionOf(host, file) }));
+  const isFile = (file: string): boolean => attempt(() => fs.statSync(file).isFile()) ?? false;
+  const ask = (files: string[]): Promise<CodexBinary[]> => Promise.all(Array.from(Map.groupBy(files, resolvedPath).values(), ([file]) => withVersion(host, file, signal)));
+  const installed = await ask([...named, ...onPath, ...[...inExtensions(host, program), ...inMacApps(host, program)].filter(isFile)]);
+  return [...installed, ...withoutLeftovers(await ask(inWindowsApp(host, program).filter(isFile)))];
 }

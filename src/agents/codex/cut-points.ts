@@ -6,7 +6,9 @@ export type Mark = { at: number } & ({ kind: 'turn' | 'message' | 'compaction' }
 
 export const startsTurn = (eventType: string | undefined): boolean => eventType === 'task_started' || eventType === 'turn_started';
 
-/** Editing a recent message takes back this many turns at most. */
+export const isUserMessage = (eventType: string | undefined): boolean => eventType === 'user_message' || eventType === 'UserMessage';
+
+/** How many of the user's last messages can be edited after Optimize. A turn that only compacts has no message, and does not count. */
 export const RECENT_TURNS = 2;
 
 /** The marks before `cut` that a legacy rollback has not taken back. */
@@ -28,13 +30,24 @@ export function readFrom(marks: Mark[], cut: number): Span {
   return { start: marksInForce(marks, cut).findLast((mark) => mark.kind === 'compaction')?.at ?? 0, end: cut };
 }
 
-/** A point, and the starts of the recent turns before it. */
+/** Where the turns start in which the user said something. */
+function messageTurnStarts(marks: Mark[]): number[] {
+  const starts = new Set<number>();
+  let turnStart: number | undefined;
+  for (const { kind, at } of marks) {
+    if (kind === 'turn') turnStart = at;
+    // Old versions do not mark the start of a turn.
+    else if (kind === 'message') starts.add(turnStart ?? at);
+  }
+  return [...starts];
+}
+
+/** A point, and where the recent turns before it start: those with a message, which can be edited, and those of any kind. */
 export function withRecentTurns(marks: Mark[], { offset: cut, turnsBack }: ForkPoint): number[] {
   const inForce = marksInForce(marks, cut);
-  // Old versions do not mark the start of a turn.
-  const kind = inForce.some((mark) => mark.kind === 'turn') ? 'turn' : 'message';
-  const starts = inForce.filter((mark) => mark.kind === kind).map((mark) => mark.at);
-  return [cut, ...starts.slice(Math.max(0, starts.length - turnsBack))];
+  const turnStarts = inForce.filter((mark) => mark.kind === 'turn').map((mark) => mark.at);
+  const recent = (starts: number[]): number[] => starts.slice(Math.max(0, starts.length - turnsBack));
+  return [cut, ...recent(messageTurnStarts(inForce)), ...recent(turnStarts)];
 }
 
 export const isWithin = (ranges: Span[], { start }: Span): boolean => ranges.some((range) => range.start <= start && start < range.end);

@@ -1,7 +1,7 @@
 import { LABEL, type Shape, type Span, type Value } from '../../jsonl/outline.ts';
 import { readLines } from '../../jsonl/read.ts';
 import type { LineHandler } from '../../jsonl/tokenizer.ts';
-import { RECENT_TURNS, startsTurn } from './cut-points.ts';
+import { isUserMessage, RECENT_TURNS, startsTurn } from './cut-points.ts';
 
 /** Where a fork or revert continues another rollout. */
 export interface HistoryBase {
@@ -24,9 +24,12 @@ export interface Head {
   parentId?: string;
   forkedFrom?: string;
   base?: HistoryBase;
-  /** Where a fork's first turns start. */
+  /** Where the turns of a fork's first messages start. */
   turnStarts?: number[];
 }
+
+/** The history mode of a rollout that continues another in a way that we cannot read. */
+export const UNKNOWN_BASE = 'unknown history_base';
 
 export const HEAD_KEYS: Record<string, Shape> = {
   cwd: LABEL,
@@ -55,7 +58,7 @@ export function headOf(record: Value): Head | undefined {
   const base = written && baseOf(written);
   const isUnknownBase = written?.kind === 'object' && !base;
   return {
-    historyMode: isUnknownBase ? 'unknown history_base' : (payload.label('history_mode') ?? 'legacy'),
+    historyMode: isUnknownBase ? UNKNOWN_BASE : (payload.label('history_mode') ?? 'legacy'),
     cwd: payload.label('cwd'),
     source: subagent ? 'subagent' : payload.label('source'),
     originator: payload.label('originator'),
@@ -66,16 +69,23 @@ export function headOf(record: Value): Head | undefined {
   };
 }
 
-const HEAD_SHAPE: Shape = { keys: { type: LABEL, payload: { always: true, keys: { ...HEAD_KEYS, type: LABEL } } } };
+const HEAD_SHAPE: Shape = { keys: { type: LABEL, payload: { always: true, keys: { ...HEAD_KEYS, type: LABEL, item: { keys: { type: LABEL } } } } } };
 const LONGEST_FIRST_TURN = 16 << 20;
 
 /** Like Codex, passes over damaged lines before the first record. */
 export async function readHead(path: string): Promise<Head | undefined> {
   let head: Head | undefined;
+  let turnStart: number | undefined;
   const onLine: LineHandler = ({ record, start }) => {
     if (!record) return true;
     if (!(head ??= headOf(record))?.base) return false;
-    if (startsTurn(record.get('payload')?.label('type'))) (head.turnStarts ??= []).push(start);
+    const payload = record.get('payload');
+    const type = (payload?.get('item') ?? payload)?.label('type');
+    if (startsTurn(type)) turnStart = start;
+    if (isUserMessage(type) && turnStart !== undefined) {
+      (head.turnStarts ??= []).push(turnStart);
+      turnStart = undefined;
+    }
     return (head.turnStarts?.length ?? 0) < RECENT_TURNS;
   };
   // A compressed file may be cut further on, and is a fork all the same.

@@ -1,15 +1,13 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { isCompressed } from '../../jsonl/source.ts';
 import { getOrAdd } from '../../model/collections.ts';
 import type { StoredFile } from '../../model/inventory.ts';
 import { changedMeanwhile, Refusal } from '../../model/refusal.ts';
-import { ifPresent, isMissing, storedFile } from '../../system/files.ts';
+import { isMissing, storedFile } from '../../system/files.ts';
 import type { ForkPoint } from '../../transcript/index.ts';
 import type { Remember } from '../agent.ts';
 import { RECENT_TURNS } from './cut-points.ts';
-import { type Head, readHead } from './head.ts';
-import { ROLLOUT_FOLDERS } from './homes.ts';
+import { type Head, readHead, UNKNOWN_BASE } from './head.ts';
 import { type RolloutName, rolloutName } from './rollout-name.ts';
 
 export interface Rollout extends RolloutName {
@@ -23,17 +21,9 @@ export const VERSION_DIGIT = 14;
 /** An id that names no rollout, and differs in one byte, so that a write of it cannot be torn. */
 export const detachedId = (rolloutId: string): string => `${rolloutId.slice(0, VERSION_DIGIT)}f${rolloutId.slice(VERSION_DIGIT + 1)}`;
 
-/** Every file under a home's rollout folders. Throws if one cannot be listed, since a fork might hide there. */
-export function listRollouts(root: string): string[] {
-  const files: string[] = [];
-  const folders = ROLLOUT_FOLDERS.map((name) => path.join(root, name));
-  for (const folder of folders) {
-    for (const entry of ifPresent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
-      (entry.isDirectory() ? folders : files).push(folder + path.sep + entry.name);
-    }
-  }
-  return files;
-}
+export const isPaginated = (rollout: Rollout): boolean => rollout.head?.historyMode === 'paginated';
+
+export const isDetached = (head: Head | undefined): boolean => head?.base?.rolloutId[VERSION_DIGIT] === 'f';
 
 /** Reads a fork's first line again. */
 export async function reread(fork: Rollout): Promise<void> {
@@ -51,6 +41,8 @@ export class Lineage {
   private byId = new Map<string, Rollout[]>();
   private byBase = new Map<string, Rollout[]>();
   private byOrigin = new Map<string, Rollout[]>();
+  private byThread = new Map<string, Rollout[]>();
+  private byParent = new Map<string, Rollout[]>();
 
   constructor(remember: Remember) {
     this.remember = remember;
@@ -67,6 +59,8 @@ export class Lineage {
     this.byId = new Map();
     this.byBase = new Map();
     this.byOrigin = new Map();
+    this.byThread = new Map();
+    this.byParent = new Map();
     this.unreadable = [];
     for (const file of files) {
       const name = typeof file === 'string' ? file : file.path;
@@ -74,6 +68,9 @@ export class Lineage {
       if (!rollout) continue;
       this.byPath.set(name, rollout);
       getOrAdd(this.byId, rollout.rolloutId, () => []).push(rollout);
+      getOrAdd(this.byThread, rollout.threadId, () => []).push(rollout);
+      if (rollout.head?.historyMode === UNKNOWN_BASE) this.unreadable.push(rollout);
+      if (rollout.head?.parentId) getOrAdd(this.byParent, rollout.head.parentId, () => []).push(rollout);
       if (rollout.head?.base) getOrAdd(this.byBase, detachedId(rollout.head.base.rolloutId), () => []).push(rollout);
       else if (rollout.head?.forkedFrom) getOrAdd(this.byOrigin, rollout.head.forkedFrom, () => []).push(rollout);
     }
@@ -81,6 +78,27 @@ export class Lineage {
 
   at(file: string): Rollout | undefined {
     return this.byPath.get(file);
+  }
+
+  /** Notes that we gave a rollout another name. */
+  rename(rollout: Rollout, file: string): void {
+    this.byPath.delete(rollout.path);
+    rollout.path = file;
+    this.byPath.set(file, rollout);
+  }
+
+  /** The rollout that a fork's `history_base` names, attached or not. */
+  baseNamed(id: string): Rollout | undefined {
+    const attachedIds = Array.from('0123456789abcde', (digit) => id.slice(0, VERSION_DIGIT) + digit + id.slice(VERSION_DIGIT + 1));
+    return [id, ...attachedIds].values().map((candidate) => this.withId(candidate)[0]).find(Boolean);
+  }
+
+  ofThread(threadId: string): Rollout[] {
+    return this.byThread.get(threadId) ?? [];
+  }
+
+  subagentsOf(threadId: string): Rollout[] {
+    return this.byParent.get(threadId) ?? [];
   }
 
   /** The files with this id. The one that Codex reads comes first. */

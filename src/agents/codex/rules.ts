@@ -3,7 +3,7 @@ import { addCopy, type Copy, sourceOf } from '../../transcript/copy-table.ts';
 import { copyOf, type InlineSpare, noteText, nounFor, removedNote, replace, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
 import { type Noun, parseReference, REFERENCE_START } from '../../transcript/inline-reference.ts';
 import { anchorsOf } from './anchors.ts';
-import { isWithin, type Mark, readFrom, RECENT_TURNS, startsTurn, withRecentTurns } from './cut-points.ts';
+import { isUserMessage, isWithin, type Mark, readFrom, RECENT_TURNS, startsTurn, withRecentTurns } from './cut-points.ts';
 import { type Head, HEAD_KEYS, headOf } from './head.ts';
 import { printedMediaRemovals } from './printed-media.ts';
 import { NOT_A_ROLLOUT } from './sessions.ts';
@@ -90,7 +90,7 @@ function noteEvent(record: Value, payload: Value, at: number, index: Index): str
   const type = item.label('type');
   const { marks } = index.state;
   if (startsTurn(type)) marks.push({ kind: 'turn', at });
-  else if (type === 'user_message' || type === 'UserMessage') marks.push({ kind: 'message', at });
+  else if (isUserMessage(type)) marks.push({ kind: 'message', at });
   else if (type === 'thread_rolled_back') marks.push({ kind: 'rollback', at, turns: payload.integer('num_turns') ?? Infinity });
   noteShown(item, index, (text, isRepeat) => {
     // The UI shows a command's aggregated output. Some versions store it up to twice more.

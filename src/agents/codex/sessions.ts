@@ -8,6 +8,7 @@ import type { Origin, StoredFile } from '../../model/inventory.ts';
 import { reasonOf } from '../../model/refusal.ts';
 import { attempt } from '../../system/files.ts';
 import { type FoundSession, type Listing, textsOf, titleFrom } from '../agent.ts';
+import { findDetachedForks } from './detached-forks.ts';
 import { type Head, HEAD_KEYS, headOf } from './head.ts';
 import { rolloutName } from './rollout-name.ts';
 import { desktopPins, readThreads, stateDatabase, type ThreadRow } from './threads.ts';
@@ -95,6 +96,7 @@ export async function listCodexSessions(listing: Listing): Promise<FoundSession[
     if (name) threads.set(name.threadId, threads.get(name.threadId)?.concat(file) ?? [file]);
   }
   if (threads.size === 0) return [];
+  listing.needsRepair.push(...(await findDetachedForks(listing)));
   const rows = threadRows(listing);
   const names = once(() => readNames(listing.root));
   const pins = attempt(() => desktopPins(listing.root));

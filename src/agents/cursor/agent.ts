@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { bothFolders, cacheFolders, configFolders, folderOf, onEverySystem } from '../../system/host.ts';
-import { type Agent, type Place, sitesAt } from '../agent.ts';
-import { cache, EDITOR_CACHES, isEditorRunning, kept, logs, oldVersions } from '../places.ts';
+import { type Agent, editorSitesAt, type Place, sitesAt } from '../agent.ts';
+import { whileEditorRuns } from '../editors.ts';
+import { cache, EDITOR_CACHES, kept, logs, oldVersions } from '../places.ts';
 import { listCliChats } from './cli-chats.ts';
 import { listEditorChats } from './editor-chats.ts';
 import { noteGoneWorkspaces } from './workspaces.ts';
@@ -34,7 +35,7 @@ const CLI_PLACES: Place[] = [
 export const cursor: Agent = {
   id: 'cursor',
   sites: (host) => [
-    ...sitesAt(onEverySystem(configFolders(host), 'Cursor'), EDITOR_PLACES),
+    ...editorSitesAt(onEverySystem(configFolders(host), 'Cursor'), EDITOR_PLACES),
     ...sitesAt(
       [...bothFolders(host, 'CURSOR_CONFIG_DIR', '.cursor'), folderOf(host, 'CURSOR_DATA_DIR', '.cursor'), path.join(configFolders(host).linux, 'cursor')],
       CLI_PLACES,
@@ -48,5 +49,5 @@ export const cursor: Agent = {
     noteGoneWorkspaces(listing);
     return [...(await listEditorChats(listing)), ...(await listCliChats(listing))];
   },
-  isRunning: ({ root }) => isEditorRunning(root),
+  whyRunning: (store) => whileEditorRuns(store.root, 'Cursor'),
 };

@@ -2,9 +2,10 @@ import path from 'node:path';
 import { isNode, isRecent } from '../../system/activity.ts';
 import { realPathOf } from '../../system/files.ts';
 import { folderOf } from '../../system/host.ts';
-import type { RunningProcess } from '../../system/processes.ts';
+import { type RunningProcess, usesFolder } from '../../system/processes.ts';
 import { expandHome } from '../../system/settings.ts';
 import { type Agent, extraRoots, type Place, RECENTLY_WRITTEN, sitesAt } from '../agent.ts';
+import { quitProcess, waitAfterWrite } from '../blockers.ts';
 import { cache, kept, logs, temp } from '../places.ts';
 import { geminiRules } from './rules.ts';
 import { listGeminiSessions } from './sessions.ts';
@@ -23,6 +24,16 @@ const PLACES: Place[] = [
 
 const isGemini = ({ command }: RunningProcess): boolean => isNode(command) && /[\\/]gemini(\.js)?("|\s|$)|@google[\\/]gemini-cli/.test(command);
 
+/** Its folder is `.gemini` in its home, or in that home's `.cache`. */
+const mayUse = (process: RunningProcess, root: string): boolean =>
+  ['.gemini', '.cache/.gemini'].some((name) => {
+    const isUsed = usesFolder(process, root, (variable) => {
+      const home = variable('GEMINI_CLI_HOME') ?? variable('HOME');
+      return home && path.join(home, name);
+    });
+    return isUsed ?? true;
+  });
+
 export const gemini: Agent = {
   id: 'gemini',
   sites: (host, settings) =>
@@ -37,12 +48,15 @@ export const gemini: Agent = {
   rules: geminiRules,
 
   // It keeps no lock and no open file, so any chat of a project in which it runs may be the open one.
-  useCheck: (_root, activity) => (session) => {
+  useCheck: (_root, { activity }) => (session) => {
     if (session.transcripts.some((file) => isRecent(file.modified))) return RECENTLY_WRITTEN;
     const isHere = ({ folder }: RunningProcess): boolean =>
       folder === undefined || session.project === null || folder === realPathOf(session.project);
-    return activity.runs((process) => isGemini(process) && isHere(process)) ? 'Gemini CLI is running and may have it open. Quit it, then try again.' : undefined;
+    return activity.find((process) => isGemini(process) && isHere(process)) ? 'Gemini CLI is running and may have it open. Quit it, then try again.' : undefined;
   },
 
-  isRunning: (store, activity) => isRecent(store.written) || activity.runs(isGemini),
+  whyRunning(store, { activity }) {
+    const running = activity.find((process) => isGemini(process) && mayUse(process, store.root));
+    return quitProcess(store, running) ?? waitAfterWrite(store, store.written);
+  },
 };

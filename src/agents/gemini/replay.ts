@@ -25,6 +25,9 @@ export interface Replay {
 
 type ListOf = (value: Value | undefined, message: Value) => PartList | undefined;
 
+/** Shared by the messages that call no tool, which are most. A patch only replaces results, so this stays empty. */
+const NO_RESULTS: Message['results'] = new Map();
+
 function overwrite(replay: Replay, ...lists: (PartList | undefined)[]): void {
   for (const list of lists) if (list?.spare !== undefined) replay.overwritten.push(list.spare);
 }
@@ -33,7 +36,8 @@ const overwriteMessage = (replay: Replay, old: Message | undefined): void => ove
 
 function put(replay: Replay, message: Value, listOf: ListOf): void {
   const content = listOf(message.get('content'), message);
-  const results = new Map(message.items('toolCalls').map((call) => [call.label('id'), listOf(call.get('result'), message)]));
+  const calls = message.items('toolCalls');
+  const results = calls.length === 0 ? NO_RESULTS : new Map(calls.map((call) => [call.label('id'), listOf(call.get('result'), message)]));
   const id = message.label('id');
   if (id === undefined) return;
   overwriteMessage(replay, replay.messages.get(id));

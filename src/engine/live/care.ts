@@ -1,12 +1,14 @@
 import path from 'node:path';
 import { ownLockFile } from '../../actions/turn.ts';
 import { foldersOfHomes } from '../../agents/codex/homes.ts';
-import { DAY, HOUR } from '../../model/collections.ts';
-import type { ActionRequest, HistoryEntry, Plan, Report } from '../../model/plan.ts';
+import { DAY, HOUR, MINUTE } from '../../model/collections.ts';
+import type { ActionRequest, HistoryEntry, Plan, Report, Task } from '../../model/plan.ts';
 import type { Deferrable } from '../../model/views.ts';
 import { tryLock } from '../../system/lock.ts';
+import { changeSettings, readSettings } from '../../system/settings.ts';
+import { StateList } from '../../system/state-list.ts';
 import type { Engine } from '../engine.ts';
-import { StateList } from '../state-list.ts';
+import { CareConsent, reclaimRulesOf, type ReclaimRules } from './care-consent.ts';
 import { isIdle, type Monitor } from './monitor.ts';
 import { Watcher } from './watcher.ts';
 
@@ -14,6 +16,8 @@ const AFTER_START_MS = 10_000;
 const AFTER_LIST_CHANGE_MS = 2000;
 /** How often we look again while something waits, or is in use only by the clock. */
 const PATIENCE_MS = 20_000;
+/** Where our marks do not show who has a file open, a plan has to ask the system, which is costly. */
+const ASK_EVERY_MS = MINUTE;
 const SHRINK_EVERY_MS = 7 * DAY;
 const SHRINK_FROM_BYTES = 100e6;
 
@@ -37,12 +41,16 @@ export class Care {
   private work: Promise<unknown> = Promise.resolve();
   private patience: NodeJS.Timeout | undefined;
   private reclaimTimer: NodeJS.Timeout | undefined;
+  private readonly consent: CareConsent;
   private wasOn = false;
+  private lastAsked = 0;
+  private lastFree = '';
 
   constructor(engine: Engine, monitor: Monitor, events: CareEvents) {
     this.engine = engine;
     this.monitor = monitor;
     this.events = events;
+    this.consent = new CareConsent(engine.host);
     this.waiting = new StateList(engine.host, 'waiting');
     this.shrinks = new StateList(engine.host, 'weekly-shrink');
     setInterval(() => this.inTurn(() => this.shrinkIfDue()), HOUR);
@@ -56,7 +64,24 @@ export class Care {
     const isOn = settings.automaticCare === true;
     this.listWatcher.watch(new Map(isOn ? this.projectLists().map((list) => [path.dirname(list), path.dirname(list)]) : []));
     if (isOn && !this.wasOn) this.careSoon(AFTER_START_MS);
+    // Whoever turns it on again is shown its plan again.
+    if (this.wasOn && settings.automaticCare === false) this.consent.withdraw();
     this.wasOn = isOn;
+  }
+
+  /** What care would do if it ran now, and the rules that this rests on. */
+  async preview(task: Task): Promise<{ plan: Plan; rules: ReclaimRules }> {
+    await this.monitor.refresh();
+    const rules = reclaimRulesOf(readSettings(this.engine.host));
+    const reclaim: ActionRequest[] = this.monitor.overview().retention ? [{ action: 'reclaim', keepDays: rules.days }] : [];
+    return { plan: await this.engine.plan([...reclaim, ...this.shrinkRequests()], task), rules };
+  }
+
+  /** For when a person has seen the preview of these rules, and agreed. */
+  turnOn(rules: ReclaimRules): void {
+    changeSettings(this.engine.host, { automaticCare: true });
+    this.consent.give(rules);
+    this.careSoon(AFTER_START_MS);
   }
 
   defer(items: Deferrable['items']): void {
@@ -87,8 +112,12 @@ export class Care {
     const { catalog } = this.monitor;
     const before = [...catalog.inUse].join();
     this.monitor.markUse();
-    const isAnyFree = [...catalog.waiting].some((key) => !catalog.inUse.has(key));
-    if (isAnyFree) this.inTurn(() => this.runWaiting());
+    const free = [...catalog.waiting].filter((key) => !catalog.inUse.has(key)).join();
+    if ((free !== '' && free !== this.lastFree) || (catalog.waiting.size > 0 && Date.now() - this.lastAsked > ASK_EVERY_MS)) {
+      this.lastAsked = Date.now();
+      this.inTurn(() => this.runWaiting());
+    }
+    this.lastFree = free;
     void this.work.then(() => {
       this.patience = undefined;
       if (before === [...catalog.inUse].join()) this.update();
@@ -113,7 +142,8 @@ export class Care {
   private async runWaiting(): Promise<void> {
     const waiting = this.waiting.read();
     await this.monitor.refresh(waiting.flatMap(({ session }) => this.monitor.catalog.session(session)?.store ?? []));
-    const plan = await this.engine.plan(waiting.map(({ action, session }) => ({ action, sessions: [session], alone: true })));
+    const byAction = Map.groupBy(waiting, ({ action }) => action);
+    const plan = await this.engine.plan(Array.from(byAction, ([action, items]) => ({ action, sessions: items.map(({ session }) => session), alone: true })));
     const { leftAlone } = plan.items.length > 0 ? await this.apply(plan, 'when closed') : plan;
     const stillHeld = new Set(leftAlone.filter(({ code }) => code === 'in-use' || code === 'changed').map(({ session }) => session));
     this.stopWaiting(waiting.map(({ session }) => session).filter((session) => !stillHeld.has(session)));
@@ -121,20 +151,25 @@ export class Care {
 
   private async reclaim(): Promise<void> {
     await this.monitor.refresh();
-    if (this.monitor.settings.automaticCare && this.monitor.overview().retention) await this.apply(await this.engine.plan([{ action: 'reclaim' }]), 'automatic care');
+    const { settings } = this.monitor;
+    const keepDays = settings.automaticCare && this.monitor.overview().retention ? this.consent.daysFor(settings) : undefined;
+    if (keepDays !== undefined) await this.apply(await this.engine.plan([{ action: 'reclaim', keepDays }]), 'automatic care');
   }
 
-  /** Optimize is never used on Codex here, since it has a limit that a person should have read. */
   private async shrinkIfDue(): Promise<void> {
     if (!this.monitor.settings.automaticCare || Date.now() - (this.shrinks.read()[0]?.time ?? 0) < SHRINK_EVERY_MS) return;
     this.shrinks.write([{ time: Date.now() }]);
     await this.monitor.refresh();
+    await this.apply(await this.engine.plan(this.shrinkRequests()), 'automatic care');
+  }
+
+  /** Optimize is never used on Codex here, since it has a limit that a person should have read. */
+  private shrinkRequests(): ActionRequest[] {
     const { inventory, freeDisk = 0 } = this.monitor.catalog;
     const idle = inventory.sessions.filter((session) => session.bytes > SHRINK_FROM_BYTES && session.transcripts.length > 0 && isIdle(session));
-    const requests: ActionRequest[] = [
+    return [
       { action: 'compress', sessions: idle.filter(({ agent, bytes, compressed }) => agent === 'codex' && !compressed && bytes < freeDisk).map(({ key }) => key) },
       { action: 'optimize', sessions: idle.filter(({ agent }) => agent !== 'codex').map(({ key }) => key) },
     ];
-    await this.apply(await this.engine.plan(requests), 'automatic care');
   }
 }

@@ -1,7 +1,7 @@
 import { type Analysis, repeatedBytes } from '../../model/analysis.ts';
-import { once, sum } from '../../model/collections.ts';
-import { Family } from '../../model/family.ts';
-import type { Category, Inventory, Session } from '../../model/inventory.ts';
+import { sum } from '../../model/collections.ts';
+import { type Family, familyOf } from '../../model/family.ts';
+import { type Category, type Inventory, type Session, sessionsByKey } from '../../model/inventory.ts';
 import type { Focus } from '../../model/overview.ts';
 import type { SessionRow } from '../../model/views.ts';
 
@@ -19,8 +19,7 @@ export class Catalog {
   /** Idle Codex sessions that every Codex could read compressed. */
   compressible = new Set<string>();
   freeDisk: number | undefined;
-  readonly family = once(() => new Family(this.inventory.sessions));
-  private readonly byKey = once(() => new Map(this.inventory.sessions.map((session) => [session.key, session])));
+  readonly family = (): Family => familyOf(this.inventory);
 
   /** What `earlier` knew stands in until it is worked out again, so that figures do not flicker. */
   constructor(inventory: Inventory, earlier?: Catalog) {
@@ -35,7 +34,7 @@ export class Catalog {
   }
 
   session(key: string): Session | undefined {
-    return this.byKey().get(key);
+    return sessionsByKey(this.inventory).get(key);
   }
 
   /** With those of its subagents. */

@@ -2,15 +2,18 @@ import path from 'node:path';
 import { compressGate } from '../../actions/codex/compress-gate.ts';
 import { coveredHomes } from '../../actions/remove/orphans.ts';
 import { findCodexBinaries } from '../../agents/codex/binaries.ts';
-import { DAY, once, sum } from '../../model/collections.ts';
-import type { Inventory, Session, Store } from '../../model/inventory.ts';
+import { DAY, getOrAdd, MINUTE, once, sum } from '../../model/collections.ts';
+import { type Inventory, type Session, type Store, storesByRoot } from '../../model/inventory.ts';
 import type { Focus, Overview, Retention } from '../../model/overview.ts';
 import { reasonOf } from '../../model/refusal.ts';
+import { SessionIds } from '../../model/session-ids.ts';
 import { useCheck } from '../../scanner/use.ts';
+import { Activity } from '../../system/activity.ts';
 import { attempt, freeBytes } from '../../system/files.ts';
 import { type Settings, settingsFile, settingsOrDefaults } from '../../system/settings.ts';
 import type { Engine } from '../engine.ts';
 import { growthPerDay, readTotals } from '../history.ts';
+import { CareConsent } from './care-consent.ts';
 import { Catalog, WORTH_SHRINKING } from './catalog.ts';
 import { figuresOf } from './figures.ts';
 import { Watcher } from './watcher.ts';
@@ -19,6 +22,8 @@ const IDLE_MS = 7 * DAY;
 const QUIET_MS = 2000;
 /** However busy an agent is, we spend at most this share of the time following it. */
 const DUTY = 0.05;
+/** An editor writes to its own folder all day, and our own log and state are among what it writes. */
+const EDITOR_DATA_MS = 10 * MINUTE;
 const NOTIFY_MS = 400;
 /** Asking whether a file is open has a cost, so only the latest and the largest sessions get that mark. */
 const MARKED = 200;
@@ -32,13 +37,14 @@ export class Monitor {
   private readonly engine: Engine;
   private readonly onChange: () => void;
   private readonly changedRoots = new Set<string>();
-  private readonly storeWatcher = new Watcher((root) => this.scanSoon(root));
+  private readonly storeWatcher = new Watcher((root) => this.onStoreChange(root));
   private readonly settingsWatcher = new Watcher((_, name) => name === 'settings.json' && void this.refresh());
   private readonly binaries = once(() => findCodexBinaries(this.engine.host, this.settings));
   private scans: Promise<unknown> = Promise.resolve();
   private analysis: { stop: AbortController; ended: Promise<void> } | undefined;
   private scanTimer: NodeJS.Timeout | undefined;
   private notifyTimer: NodeJS.Timeout | undefined;
+  private readonly editorDataTimers = new Map<string, NodeJS.Timeout>();
   private lastCost = 0;
   private isScanning = true;
   private pauses = 0;
@@ -60,6 +66,7 @@ export class Monitor {
       totals,
       growthPerDay: isScanning ? undefined : growthPerDay(totals, figures.bytes),
       automaticCare: this.settings.automaticCare,
+      isCareWaiting: this.settings.automaticCare === true && retention !== undefined && !new CareConsent(this.engine.host).covers(this.settings),
       isAnalysing: figures.composition.analysed < figures.composition.analysable,
       isScanning,
       retention,
@@ -89,9 +96,18 @@ export class Monitor {
 
   markUse(): void {
     const { sessions } = this.catalog.inventory;
-    const whyInUse = useCheck();
+    const whyInUse = useCheck({ host: this.engine.host, inventory: this.catalog.inventory, activity: Activity.forDisplay() });
     const latest = sessions.filter((session) => !isIdle(session)).sort((a, b) => b.lastUsed - a.lastUsed);
     this.catalog.inUse = new Set([...latest.slice(0, MARKED), ...sessions.slice(0, MARKED)].filter(whyInUse).map(({ key }) => key));
+  }
+
+  private onStoreChange(root: string): void {
+    if (!storesByRoot(this.catalog.inventory).get(root)?.isEditorData) return this.scanSoon(root);
+    const scanLater = (): void => {
+      this.editorDataTimers.delete(root);
+      this.scanSoon(root);
+    };
+    getOrAdd(this.editorDataTimers, root, () => setTimeout(scanLater, EDITOR_DATA_MS));
   }
 
   private scanSoon(root: string): void {
@@ -139,7 +155,7 @@ export class Monitor {
   }
 
   private retentionOf(inventory: Inventory): Retention | undefined {
-    const { homes } = coveredHomes(this.engine.host, this.settings, inventory);
+    const { homes } = coveredHomes(this.engine.bench().codexHomes, this.settings, new SessionIds(this.settings.keptSessions), inventory);
     const orphans = homes.filter((home) => home.orphan);
     const [bytes, orphanBytes] = [homes, orphans].map((some) => sum(some, ({ store }) => store.bytes));
     const { codexDataRetentionDays: days, confirmedRetentionDays } = this.settings;

@@ -14,7 +14,9 @@ import { planText } from '../../text/action-text.ts';
 import { Engine } from '../engine.ts';
 import { readHistory } from '../history.ts';
 import { Care } from './care.ts';
+import type { ReclaimRules } from './care-consent.ts';
 import { Gallery } from './gallery.ts';
+import { withoutMarks } from './keep-marks.ts';
 import { Monitor } from './monitor.ts';
 import { planView, reportView } from './outcomes.ts';
 import { groupRequests } from './suggestions.ts';
@@ -153,10 +155,23 @@ export class EditorService {
     this.care.stopWaiting(keys);
   }
 
+  previewCare(task: number): Promise<{ plan: View.PlanView; rules: ReclaimRules }> {
+    return this.asTask(task, async (running) => {
+      const { plan, rules } = await this.care.preview(running);
+      return { plan: planView(this.monitor.catalog, plan), rules };
+    });
+  }
+
+  turnOnCare(rules: ReclaimRules): Promise<void> {
+    this.care.turnOn(rules);
+    return this.monitor.refresh();
+  }
+
   keep(keys: string[], isKept: boolean): Promise<void> {
-    const ids = new Set(this.sessions(keys).map(({ id }) => id));
-    const others = readSettings(this.engine.host).keptSessions.filter((id) => !ids.has(id));
-    return this.changeSettings({ keptSessions: isKept ? [...others, ...ids] : others });
+    const { keptSessions } = readSettings(this.engine.host);
+    const sessions = this.sessions(keys);
+    if (isKept) return this.changeSettings({ keptSessions: [...new Set([...keptSessions, ...sessions.map(({ id }) => id)])] });
+    return this.changeSettings({ keptSessions: withoutMarks(keptSessions, sessions, this.monitor.catalog.inventory) });
   }
 
   changeSettings(changes: Partial<Record<SettingKey, unknown>>): Promise<void> {

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { attempt, readJson, replaceFile } from '../system/files.ts';
-import { type Host, ownFolders } from '../system/host.ts';
+import { attempt, readJson, replaceFile } from './files.ts';
+import { type Host, ownFolders } from './host.ts';
 
 /** A short list in our state folder. Losing it loses no data, so no error in it stops anything. */
 export class StateList<T extends { time: number }> {
