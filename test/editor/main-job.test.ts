@@ -29,7 +29,7 @@ describe('The main job, on a store that the real Codex wrote', () => {
     await editor.inline(SESSION, 'Optimize');
     await editor.dialog.waitFor();
     await editor.screenshot('main-job-confirm');
-    assert.match(await editor.confirm('Optimize'), /Optimize 1 session and free 1\.\d+ MB[^]*Undo restores every byte[^]*more than two turns/);
+    assert.match(await editor.confirm('Optimize'), /Optimize 1 session and free 1\.\d+ MB[^]*Undo restores every byte[^]*more than two of your messages/);
     await editor.toast(/Freed 1\.\d+ MB \(1 session\)\. Free disk/).waitFor();
     await eventually(async () => assert.ok((await shownSize()) < size - 1 && (await editor.statusBar.innerText()) !== total));
     await editor.openDashboard();
@@ -54,7 +54,7 @@ describe('The main job, on a store that the real Codex wrote', () => {
       await codex.turn(await codex.resume(ids.images), 'Still working.');
       await editor.item(/Two pictures.*in use/).waitFor();
       await editor.inline(SESSION, 'Optimize');
-      assert.match(await editor.confirm('Do it when the agent closes it'), /1 session is in use[^]*more than two turns/);
+      assert.match(await editor.confirm('Do it when the agent closes it'), /1 session is in use[^]*more than two of your messages/);
       await editor.item(/Two pictures.*waiting/).waitFor();
       await editor.page.reload();
       await editor.statusBar.waitFor({ timeout: 60_000 });
