@@ -8,7 +8,7 @@ const LOCK_TARGETS = ['darwin-arm64', 'darwin-x64', 'win32-arm64', 'win32-x64'];
 /** Names this build's cache entries, so that no version reads what other code worked out. */
 function sourceHash() {
   const hash = createHash('sha256');
-  const files = fs.readdirSync('src', { recursive: true }).filter((file) => /^(agents|jsonl|model|scanner|transcript).*\.ts$/.test(file));
+  const files = fs.readdirSync('src', { recursive: true }).filter((file) => /^(agents|jsonl|model|scanner|system|transcript).*\.ts$/.test(file));
   for (const file of files.sort()) hash.update(fs.readFileSync(path.join('src', file)));
   return hash.digest('hex').slice(0, 16);
 }
@@ -28,17 +28,6 @@ function notices(files) {
 const separateMcp = {
   name: 'separate-mcp',
   setup: (builder) => builder.onResolve({ filter: /^\.\/mcp\.ts$/ }, () => ({ path: './mcp.cjs', external: true })),
-};
-
-/** esbuild copies a built-in module's every property for each file that imports it whole. This way there is no copy. */
-const sharedBuiltins = {
-  name: 'shared-builtins',
-  setup(builder) {
-    builder.onResolve({ filter: /^node:(fs|os|path|v8|zlib)$/ }, ({ path, kind, importer }) =>
-      kind === 'import-statement' && !importer.includes('node_modules') ? { path, namespace: 'builtin' } : undefined,
-    );
-    builder.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({ contents: `export default require('${path}');` }));
-  },
 };
 
 const forNode = {
@@ -62,10 +51,10 @@ const builds = await Promise.all([
   build({
     ...forNode,
     entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts', worker: 'src/engine/live/worker.ts', extension: 'src/extension.ts' },
-    plugins: [separateMcp, sharedBuiltins],
+    plugins: [separateMcp],
   }),
   build({ ...forNode, entryPoints: { cli: 'src/cli/launch.ts' }, target: 'node12', banner: { js: '#!/usr/bin/env node' } }),
-  build({ entryPoints: ['webview/dashboard.ts'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning', metafile: true }),
+  build({ entryPoints: ['webview/dashboard.tsx'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning', metafile: true }),
 ]);
 fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices([...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)), 'node_modules/fs-native-extensions/']));
 // Our processes hold this open: see src/system/open-files.ts.

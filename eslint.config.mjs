@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
@@ -8,22 +9,41 @@ const MAY_IMPORT = {
   model: [],
   text: ['model'],
   system: ['model'],
-  jsonl: ['model'],
-  transcript: ['model', 'jsonl'],
-  agents: BASE,
-  scanner: [...BASE, 'agents'],
-  actions: [...BASE, 'agents', 'scanner'],
-  engine: [...BASE, 'agents', 'scanner', 'actions'],
-  cli: [...BASE, 'engine'],
+  jsonl: ['model', 'system'],
+  transcript: ['model', 'system', 'jsonl'],
+  storage: BASE,
+  agents: [...BASE, 'storage'],
+  settings: [...BASE, 'agents'],
+  scanner: [...BASE, 'agents', 'settings'],
+  actions: [...BASE, 'storage', 'agents', 'settings', 'scanner'],
+  engine: [...BASE, 'storage', 'agents', 'settings', 'scanner', 'actions'],
+  cli: [...BASE, 'settings', 'engine'],
   // The extension host only draws: it takes the engine's types, and reaches the engine through its worker.
   views: ['model', 'system', 'text'],
 };
 
+/** Each agent's folder is named by its id. */
+const AGENT_IDS = fs.readdirSync('src/agents').filter((name) => fs.existsSync(`src/agents/${name}/agent.ts`));
+const ANY_AGENT = `(${AGENT_IDS.join('|')})`;
+
 function importRule(files, own, allowed) {
   const folders = Object.keys(MAY_IMPORT).filter((folder) => folder !== own && !allowed.includes(folder));
-  const patterns = [{ regex: `(^|/)(\\.\\.|src)/(${folders.join('|')})/`, allowTypeImports: own === 'views', message: 'That is against the flow of data.' }];
+  const patterns = [
+    { regex: `(^|/)(\\.\\.|src)/(${folders.join('|')})/`, allowTypeImports: own === 'views', message: 'That is against the flow of data.' },
+    { regex: `/agents/${ANY_AGENT}/`, message: 'Reach an agent through its backend.' },
+  ];
   return { files, rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns, paths: own === 'views' ? [] : ['vscode'] }] } };
 }
+
+const NO_MARKUP = {
+  selector: ':matches(Identifier, JSXIdentifier)[name=/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML)$/]',
+  message: 'Titles and paths stay text.',
+};
+const NO_UNNAMED_REFUSAL = { selector: 'NewExpression[callee.name="Refusal"]', message: 'Name each refusal in src/model/refusals.ts.' };
+const NO_AGENT_ID = { selector: `Literal[value=/^${ANY_AGENT}$/]`, message: 'Ask the backend what it can do, and not which agent it is.' };
+const NO_COMMA_OPERATOR = { selector: 'SequenceExpression:not(ForStatement > *)', message: 'Write one statement for each step.' };
+const EVERYWHERE = [NO_MARKUP, NO_COMMA_OPERATOR];
+const forbidding = (files, ...syntax) => ({ files, rules: { 'no-restricted-syntax': ['error', ...syntax] } });
 
 export default defineConfig(
   { ignores: ['dist', 'out', 'prebuilds', '.agents', '.vscode-test'] },
@@ -36,19 +56,28 @@ export default defineConfig(
     },
   },
   {
-    files: ['src/**', 'webview/**'],
+    files: ['src/**/*.ts', 'webview/**/*.{ts,tsx}'],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/consistent-type-imports': ['error', { fixStyle: 'inline-type-imports', disallowTypeAnnotations: false }],
+      '@typescript-eslint/no-import-type-side-effects': 'error',
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/await-thenable': 'error',
       // A promise that is returned from a `using` block would outlive what it uses.
       '@typescript-eslint/return-await': ['error', 'error-handling-correctness-only'],
-      'no-restricted-properties': ['error', ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({ property, message: 'Text stays text: build with h().' }))],
+      '@typescript-eslint/switch-exhaustiveness-check': 'error',
+      'no-nested-ternary': 'error',
+      'no-cond-assign': ['error', 'always'],
+      'no-return-assign': ['error', 'always'],
+      'no-multi-assign': 'error',
     },
   },
-  ...Object.entries(MAY_IMPORT).map(([folder, allowed]) => importRule([`src/${folder}/**`], folder, allowed)),
-  importRule(['webview/**'], undefined, ['model', 'text']),
+  ...Object.entries(MAY_IMPORT).map(([folder, allowed]) => importRule([`src/${folder}/**/*.ts`], folder, allowed)),
+  importRule(['webview/**/*.{ts,tsx}'], undefined, ['model', 'text']),
+  forbidding(['src/**/*.ts', 'webview/**/*.{ts,tsx}'], ...EVERYWHERE, NO_UNNAMED_REFUSAL, NO_AGENT_ID),
+  forbidding(['src/agents/**/*.ts'], ...EVERYWHERE, NO_UNNAMED_REFUSAL),
+  forbidding(['src/model/refusals.ts'], ...EVERYWHERE, NO_AGENT_ID),
   {
     files: ['**/*.{mjs,cjs}', 'bench/in-host.ts'],
     languageOptions: { globals: { console: 'readonly', process: 'readonly', require: 'readonly' } },

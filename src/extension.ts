@@ -8,6 +8,7 @@ import { Documents } from './views/documents.ts';
 import { registerMcpServer } from './views/mcp.ts';
 import { Model } from './views/model.ts';
 import { Notices } from './views/notices.ts';
+import { offerOwnCleanup } from './views/own-cleanup.ts';
 import { StatusBar } from './views/status-bar.ts';
 import { SessionTree } from './views/tree.ts';
 
@@ -41,6 +42,6 @@ export function activate(context: vscode.ExtensionContext): Parts {
     registerCommands({ model, flow, tree, statusBar, dashboard, documents }),
   );
   // Starting a thread takes a few milliseconds, which activation need not wait for.
-  setImmediate(() => void model.refresh());
+  setImmediate(() => void flow.guarded(() => model.refresh().then(() => offerOwnCleanup(model))));
   return { model, tree, statusBar, activationMs: performance.now() - started };
 }

@@ -1,11 +1,11 @@
 import type { Analysis } from '../src/model/analysis.ts';
 import { DAY, largestFirst, sum } from '../src/model/collections.ts';
 import { count, formatBytes, formatDate, percent, plain } from '../src/model/format.ts';
-import { AGENT_NAMES, type AgentId, type Origin } from '../src/model/inventory.ts';
+import type { Origin } from '../src/model/inventory.ts';
 import type { Composition, Flow, Focus, Named, Overview } from '../src/model/overview.ts';
 import { folderName } from '../src/model/views.ts';
-import type { Figure } from './chart-card.ts';
-import { bytesIn } from './flow.ts';
+import type { Figure } from './chart-card.tsx';
+import { bytesIn } from './flow.tsx';
 import { bars, line } from './plots.ts';
 import type { Hue } from './theme.ts';
 
@@ -21,14 +21,19 @@ const totalOf = (items: Named[]): number => sum(items, ({ bytes }) => bytes);
 
 /** One bar for each item. `conclude` gets the largest. */
 function ranking(heading: string, items: Named[], conclude: (largest: Named, share: string) => string, hue: Hue | Hue[] = 'blue', onClick?: (row: number) => void): Figure {
-  const [total, [largest]] = [totalOf(items), items.toSorted(largestFirst)];
+  const total = totalOf(items);
+  const [largest] = items.toSorted(largestFirst);
   const rows = items.map(({ name, bytes }) => [plain(name), formatBytes(bytes), percent(bytes, total)]);
-  const chart = total > 0 ? bars(items.map(({ name }) => (heading === 'Project' ? folderName(name) : name)), [{ name: 'Size', hue, values: items.map(({ bytes }) => bytes) }], onClick) : undefined;
-  return { sentence: chart ? conclude(largest, percent(largest.bytes, total)) : NO_SESSIONS, chart, headings: [heading, 'Size>', 'Share>'], rows };
+  const table = { headings: [heading, 'Size>', 'Share>'], rows };
+  if (total === 0) return { ...table, sentence: NO_SESSIONS };
+  const labels = items.map(({ name }) => (heading === 'Project' ? folderName(name) : name));
+  const series = { name: 'Size', hue, values: items.map(({ bytes }) => bytes) };
+  return { ...table, sentence: conclude(largest, percent(largest.bytes, total)), plot: bars(labels, [series], onClick) };
 }
 
 export function agentsFigure(flows: Flow[], onFocus: (focus: Focus) => void): Figure {
-  const agents = [...new Set(flows.map(({ agent }) => agent))].map((agent: AgentId) => ({ agent, name: AGENT_NAMES[agent], bytes: bytesIn(flows, { agent }) })).sort(largestFirst);
+  const names = new Map(flows.map(({ agent, agentName }) => [agent, agentName]));
+  const agents = [...names].map(([agent, name]) => ({ agent, name, bytes: bytesIn(flows, { agent }) })).sort(largestFirst);
   return ranking('Agent', agents, ({ name }, share) => `${name} holds ${share} of it.`, 'blue', (row) => onFocus({ agent: agents[row].agent }));
 }
 
@@ -41,11 +46,11 @@ function originsSentence(all: Record<Origin, number>): string {
 
 export function originsFigure(origins: Overview['origins']): Figure {
   const all = Object.fromEntries(ORIGINS.map(([origin]) => [origin, sum(origins, (row) => row[origin])])) as Record<Origin, number>;
-  const rows = [...(origins.length > 1 ? [{ name: 'All agents', ...all }] : []), ...origins.map((row) => ({ name: AGENT_NAMES[row.agent], ...row }))];
+  const rows = [...(origins.length > 1 ? [{ name: 'All agents', ...all }] : []), ...origins.map((row) => ({ name: row.agentName, ...row }))];
   const series = ORIGINS.map(([origin, name, hue]) => ({ name, hue, values: rows.map((row) => row[origin]) }));
   return {
     sentence: origins.length > 0 ? originsSentence(all) : NO_SESSIONS,
-    chart: origins.length > 0 ? bars(rows.map(({ name }) => name), series) : undefined,
+    plot: origins.length > 0 ? bars(rows.map(({ name }) => name), series) : undefined,
     headings: ['Agent', ...ORIGINS.map(([, name]) => `${name}>`)],
     rows: rows.map((row) => [row.name, ...ORIGINS.map(([origin]) => formatBytes(row[origin]))]),
   };
@@ -62,7 +67,7 @@ export function compositionFigure({ text, unique, withinSessions, acrossSessions
   const state = `${formatBytes(active)} is active and ${formatBytes(archived)} archived${archived > 0 ? ', which freed nothing' : ''}.`;
   const progress = analysed < analysable ? `${percent(analysed, analysable)} is analysed so far.` : 'All of it is analysed.';
   const figure = ranking('Content, uncompressed', parts, () => `${repeats} ${state} ${progress}`, ['blue', 'purple', 'green', 'teal']);
-  if (figure.chart || active + archived === 0) return figure;
+  if (figure.plot || active + archived === 0) return figure;
   return { ...figure, sentence: `${state} ${analysable > 0 ? 'The analysis has only just begun.' : 'These sessions are in a database, which we measure and do not analyse.'}` };
 }
 
@@ -73,13 +78,15 @@ export const agesFigure = (ages: Named[]): Figure =>
   ranking('Last used', ages, () => `${percent(totalOf(ages.slice(3)), totalOf(ages))} is in sessions that have not been used for a month.`);
 
 export function growthFigure(totals: Overview['totals']): Figure {
-  const [first, last] = [totals[0], totals.at(-1)!];
   const figure = { headings: ['Day', 'Total>'], rows: totals.map(({ time, bytes }) => [formatDate(time), formatBytes(bytes)]).reverse() };
   if (totals.length < 2) return { ...figure, sentence: 'We record the total once a day, so growth shows from tomorrow.' };
+  const last = totals.at(-1)!;
+  const growth = last.bytes - totals[0].bytes;
+  const days = Math.max(1, Math.round((last.time - totals[0].time) / DAY));
   return {
     ...figure,
-    sentence: `The total has ${last.bytes < first.bytes ? 'fallen' : 'grown'} by ${formatBytes(Math.abs(last.bytes - first.bytes))} in ${count(Math.max(1, Math.round((last.time - first.time) / DAY)), 'day')}.`,
-    chart: line(totals.map(({ time, bytes }) => ({ x: time, y: bytes })), formatDate, DAY),
+    sentence: `The total has ${growth < 0 ? 'fallen' : 'grown'} by ${formatBytes(Math.abs(growth))} in ${count(days, 'day')}.`,
+    plot: line(totals.map(({ time, bytes }) => ({ x: time, y: bytes })), formatDate, DAY),
   };
 }
 
@@ -92,15 +99,18 @@ export function sessionCompositionFigure({ textBytes, repeatedTextBytes, mediaBy
   ];
   const pictures = mediaCount > 0 ? ` ${count(uniqueMediaCount, 'picture is', 'pictures are')} stored ${count(mediaCount, 'time')}.` : '';
   const figure = ranking('Content', parts, () => `${percent(repeatedTextBytes + duplicateMediaBytes, totalOf(parts))} of it is repeats.${pictures}`, ['blue', 'teal', 'purple', 'green']);
-  return figure.chart ? figure : { ...figure, sentence: 'It is empty.' };
+  return figure.plot ? figure : { ...figure, sentence: 'It is empty.' };
 }
 
 export function compactionsFigure({ growth, compactions, contentBytes }: Analysis): Figure {
   const points = [{ x: 0, y: 0 }, ...growth.map(({ compaction, bytes }) => ({ x: compaction, y: bytes })), { x: compactions + 1, y: contentBytes }];
-  const label = (x: number): string => (x === 0 ? 'Start' : x > compactions ? 'Now' : `No. ${x}`);
+  const label = (x: number): string => {
+    if (x === 0) return 'Start';
+    return x > compactions ? 'Now' : `No. ${x}`;
+  };
   return {
     sentence: compactions > 0 ? `It was compacted ${count(compactions, 'time')}, and grew by ${formatBytes(contentBytes / (compactions + 1))} from one to the next.` : 'It has never been compacted.',
-    chart: compactions > 0 ? line(points, label, 1) : undefined,
+    plot: compactions > 0 ? line(points, label, 1) : undefined,
     headings: ['Compaction', 'Size by then>'],
     rows: points.slice(1).map(({ x, y }) => [label(x), formatBytes(y)]),
   };
@@ -110,5 +120,5 @@ export function recordsFigure({ heaviestKinds, damagedLines }: Analysis): Figure
   const damage = damagedLines > 0 ? ` ${count(damagedLines, 'line is', 'lines are')} damaged, and always left as found.` : '';
   const kinds = heaviestKinds.map(({ kind, count: times, bytes }) => ({ name: `${kind} (${times})`, bytes }));
   const figure = ranking('Record (count)', kinds, () => `The heaviest records are of the kind “${plain(heaviestKinds[0].kind)}”.${damage}`);
-  return figure.chart ? figure : { ...figure, sentence: 'It has no records.' };
+  return figure.plot ? figure : { ...figure, sentence: 'It has no records.' };
 }

@@ -1,9 +1,11 @@
 import { createBirpc } from 'birpc';
+import { createContext } from 'preact';
+import { useContext, useLayoutEffect, useState } from 'preact/hooks';
 import type { HostCalls, PageCalls } from '../src/model/dashboard-protocol.ts';
 
 const editor = acquireVsCodeApi();
 
-/** Filled in by the page, once its parts exist. */
+/** What the extension can ask of the page. Components answer through `usePageCall`. */
 export const page: PageCalls = { changed: () => {}, go: () => {}, progress: () => {} };
 
 export const host = createBirpc<HostCalls, PageCalls>(page, {
@@ -12,12 +14,36 @@ export const host = createBirpc<HostCalls, PageCalls>(page, {
   timeout: -1,
 });
 
-/** Makes a loader of which only the latest call is shown, however the answers are ordered. */
-export function latestOnly<T>(load: () => Promise<T>, show: (loaded: T) => void): () => Promise<void> {
-  let calls = 0;
-  return async () => {
-    const call = ++calls;
-    const loaded = await load();
-    if (call === calls) show(loaded);
-  };
+export function usePageCall<Name extends keyof PageCalls>(name: Name, answer: PageCalls[Name]): void {
+  useLayoutEffect(() => {
+    page[name] = answer;
+  });
+}
+
+/** Counts the changes to the engine's figures. A page that is hidden gets none, and loads nothing. */
+export const Revision = createContext<number | undefined>(undefined);
+
+/**
+ * Asks the extension, and asks again when `inputs` or the engine's figures change. The last answer
+ * stays on show until the next has come, and an answer to an older question is dropped.
+ */
+export function useAnswer<T>(ask: () => Promise<T>, inputs: unknown[]): T | undefined {
+  const revision = useContext(Revision);
+  const [answer, setAnswer] = useState<T>();
+  useLayoutEffect(() => {
+    if (revision === undefined) return;
+    let isLatest = true;
+    void ask().then((received) => isLatest && setAnswer(received));
+    return () => {
+      isLatest = false;
+    };
+  }, [revision, ...inputs]);
+  return answer;
+}
+
+/** Notes when the first page had its figures, for the benchmark and the tests. */
+export function useReadyMark(isReady: boolean): void {
+  useLayoutEffect(() => {
+    if (isReady) document.body.dataset.ready ??= String(Date.now());
+  }, [isReady]);
 }

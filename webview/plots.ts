@@ -1,7 +1,7 @@
 import type { Chart, ChartConfiguration, Plugin } from 'chart.js';
 import { sum } from '../src/model/collections.ts';
 import { formatBytes, plain, shorten } from '../src/model/format.ts';
-import type { Figure } from './chart-card.ts';
+import type { Plot } from './chart-card.tsx';
 import { cssValue, type Hue } from './theme.ts';
 
 export interface Series {
@@ -14,29 +14,29 @@ const ROW_HEIGHT = 36;
 const BAR_HEIGHT = 8;
 
 /** Writes each bar's name and total above it, where there is the whole width for them. */
-const captions = (labels: string[]): Plugin<'bar'> => ({
+const captions: Plugin<'bar'> = {
   id: 'captions',
   afterDatasetsDraw({ ctx, data, scales, chartArea: { left, right } }: Chart<'bar'>) {
     ctx.save();
     Object.assign(ctx, { fillStyle: cssValue('vscode-foreground'), font: `12px ${cssValue('vscode-font-family')}`, textBaseline: 'bottom' });
-    labels.forEach((label, row) => {
+    (data.labels as string[]).forEach((label, row) => {
       const y = scales.y.getPixelForValue(row) - BAR_HEIGHT / 2 - 3;
       const total = formatBytes(sum(data.datasets, (dataset) => dataset.data[row] as number));
-      let name = shorten(plain(label), 100);
+      let name = shorten(label, 100);
       while (name.length > 2 && ctx.measureText(`${name}  ${total}`).width > right - left) name = shorten(name, name.length - 1);
       ctx.fillText(name, left, y);
       ctx.fillText(total, right - ctx.measureText(total).width, y);
     });
     ctx.restore();
   },
-});
+};
 
 /** Horizontal bars, stacked when there are several series. */
-export function bars(labels: string[], series: Series[], onClick?: (row: number) => void): Figure['chart'] {
+export function bars(labels: string[], series: Series[], onClick?: (row: number) => void): Plot {
   const longest = Math.max(1, ...labels.map((_, row) => sum(series, ({ values }) => values[row])));
   const configure = (): ChartConfiguration<'bar'> => ({
     type: 'bar',
-    plugins: [captions(labels)],
+    plugins: [captions],
     data: {
       labels: labels.map(plain),
       datasets: series.map(({ name, hue, values }) => ({ label: name, data: values, backgroundColor: [hue].flat().map(cssValue), barThickness: BAR_HEIGHT })),
@@ -56,9 +56,10 @@ export function bars(labels: string[], series: Series[], onClick?: (row: number)
   return { height: labels.length * ROW_HEIGHT + (series.length > 1 ? 60 : 8), configure: configure as () => ChartConfiguration };
 }
 
-/** Bytes against a number, such as a time, which `label` spells. */
-export function line(points: { x: number; y: number }[], label: (x: number) => string, step: number): Figure['chart'] {
-  const [min, max] = [points[0].x, points.at(-1)!.x];
+/** Bytes against a number, such as a time, which `label` puts into words. */
+export function line(points: { x: number; y: number }[], label: (x: number) => string, step: number): Plot {
+  const min = points[0].x;
+  const max = points.at(-1)!.x;
   const configure = (width: number): ChartConfiguration<'line'> => ({
     type: 'line',
     data: { datasets: [{ data: points, borderColor: cssValue('blue'), backgroundColor: `${cssValue('blue')}33`, fill: true, borderWidth: 2, pointRadius: points.length > 20 ? 0 : 3 }] },

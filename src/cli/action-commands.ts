@@ -1,78 +1,23 @@
-import readline from 'node:readline/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as v from 'valibot';
+import { actionsOf } from '../engine/agents.ts';
 import { LONG_TEXT } from '../jsonl/outline.ts';
+import { type Action, ACTIONS, ALL_ACTIONS, isSessionAction, type SessionAction } from '../model/actions.ts';
 import { DEFAULT_TRIM, TRIM_CHOICES, type TrimChoice, type TrimOptions } from '../model/analysis.ts';
-import { sum } from '../model/collections.ts';
+import { UsageError } from '../model/errors.ts';
 import { count } from '../model/format.ts';
 import { type AgentId, type Category, CLEAN_CATEGORIES } from '../model/inventory.ts';
-import { type ActionRequest, SESSION_ACTIONS, type SessionAction } from '../model/plan.ts';
-import { UsageError } from '../model/refusal.ts';
+import { changeSettings, Days, readSettings } from '../settings/settings-file.ts';
 import { resolvedPath } from '../system/files.ts';
-import { changeSettings, Days, readSettings } from '../system/settings.ts';
-import { offersText, planText, reportText } from '../text/action-text.ts';
-import { planHeadline } from '../text/wording.ts';
+import { act, ask, type Confirmation, hasTerminal, withConfirmation } from './confirmation.ts';
 import { Context } from './context.ts';
 import { agentOption, isBulk, parseSize, select, type Selection, withSelection } from './selection.ts';
-import { lines, paragraphs } from '../text/table.ts';
-
-interface Confirmation {
-  dryRun?: boolean;
-  yes?: boolean;
-}
 
 interface TrimFlags {
   only?: TrimChoice[];
   outputOver?: number;
   thinkingOver?: number;
 }
-
-const DESCRIPTIONS: Record<SessionAction, string> = {
-  optimize: 'swap repeated media and text for small references; undo restores every byte',
-  compress: 'store Codex sessions as .jsonl.zst, which Codex reads itself but other tools do not',
-  undo: 'reverse optimize and compress, byte for byte',
-  trim: 'cut bulky progress records, tool output and old thinking, for good',
-  'remove-media': 'swap pictures, audio and video for placeholders, for good',
-  delete: 'remove sessions and their subagents, for good',
-};
-
-const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
-
-async function ask(question: string): Promise<boolean> {
-  const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return /^y(es)?$/i.test((await terminal.question(`${question} [y/N] `)).trim());
-  } finally {
-    terminal.close();
-  }
-}
-
-/** Plan, confirm, apply, report. */
-async function act(context: Context, request: ActionRequest, { dryRun, yes }: Confirmation): Promise<void> {
-  const { engine } = context;
-  const plan = await context.run((task) => engine.plan([request], task));
-  const { items, leftAlone, failed, offers, notes } = plan;
-  if (dryRun) {
-    const json = { dryRun, freedBytes: 0, done: [], plannedBytes: sum(items, (item) => item.bytes), planned: items, leftAlone, failed, offers, notes };
-    return context.print(() => json, () => planText(plan));
-  }
-  const mustAsk = !yes && items.length > 0;
-  if (mustAsk) {
-    console.error(`${planText(plan)}\n`);
-    if (!hasTerminal()) throw new UsageError('Nothing was changed. There is no terminal to confirm on: add --yes to go ahead.');
-    if (!(await ask(`${planHeadline(plan)}?`))) throw new UsageError('Nothing was changed.');
-  }
-  const report = await context.run((task) => engine.apply([{ plan: plan.id }], 'cli', task));
-  const unseen = mustAsk ? [] : notes.filter((note) => !report.notes.includes(note));
-  context.print(
-    () => ({ ...report, offers, notes: [...unseen, ...report.notes] }),
-    () => paragraphs(lines(...unseen), offersText(plan), reportText(report)),
-  );
-  if (report.failed.length > 0 || report.cancelled) process.exitCode = 1;
-}
-
-const withConfirmation = (command: Command): Command =>
-  command.option('--dry-run', 'print the plan and change nothing').option('-y, --yes', 'confirm without being asked');
 
 const trimOptions = ({ only, outputOver, thinkingOver }: TrimFlags): TrimOptions => ({
   choices: only ?? DEFAULT_TRIM.choices,
@@ -85,19 +30,21 @@ function parseChoices(text: string): TrimChoice[] {
   throw new InvalidArgumentError(`Choose from ${DEFAULT_TRIM.choices.join(', ')}.`);
 }
 
-function addSessionAction(program: Command, action: SessionAction): void {
-  const command = withConfirmation(withSelection(program.command(action))).description(DESCRIPTIONS[action]);
-  if (action === 'trim') {
-    command
-      .option('--only <choices>', `what to cut, separated by commas: ${DEFAULT_TRIM.choices.join(', ')} (default: all)`, parseChoices)
-      .option('--output-over <size>', `cut output and progress from this size on (default: 10kB; output under ${LONG_TEXT} bytes always stays)`, parseSize)
-      .option('--thinking-over <size>', 'remove thinking up to the last block of this size (default: 20kB)', parseSize);
-  }
+function addTrimOptions(command: Command): void {
+  command
+    .option('--only <choices>', `what to cut, separated by commas: ${DEFAULT_TRIM.choices.join(', ')} (default: all)`, parseChoices)
+    .option('--output-over <size>', `cut output and progress from this size on (default: 10kB; output under ${LONG_TEXT} bytes always stays)`, parseSize)
+    .option('--thinking-over <size>', 'remove thinking up to the last block of this size (default: 20kB)', parseSize);
+}
+
+function defineSessionAction(command: Command, action: SessionAction): void {
+  withSelection(command);
+  if (action === 'trim') addTrimOptions(command);
   command.action(async (names: string[], options: Selection & Confirmation & TrimFlags) => {
     if (names.length === 0 && !isBulk(options)) throw new UsageError(`Name the sessions to ${action}, or choose them with --all, --agent, --min-size or --older-than.`);
     const context = new Context(command);
     const sessions = select(await context.scan(), names, options).filter(
-      ({ agent }) => names.length > 0 || options.agent !== undefined || SESSION_ACTIONS[agent]?.includes(action),
+      (session) => names.length > 0 || options.agent !== undefined || actionsOf(session).includes(action),
     );
     await act(context, { action, sessions: sessions.map((session) => session.key), trim: trimOptions(options) }, options);
   });
@@ -130,16 +77,20 @@ async function reclaim(options: Confirmation & { keepDays?: number; pick?: strin
   await act(context, { action: 'reclaim', keepDays: options.keepDays, picked: options.pick?.map(resolvedPath) }, options);
 }
 
+/** The arguments of the actions that do not take sessions. */
+const OTHER_ACTIONS: Record<Exclude<Action, SessionAction>, (command: Command) => Command> = {
+  clean: (command) => command.argument('<categories...>', `${CLEAN_CATEGORIES.join(', ')}, or the path of one item`).addOption(agentOption()).action(clean),
+  reclaim: (command) =>
+    command
+      .addOption(new Option('--keep-days <days>', 'use this retention for this run; 0 keeps forever').argParser(parseDays))
+      .option('--pick <paths...>', 'also remove these, from what an earlier run offered')
+      .action(reclaim),
+};
+
 export function addActionCommands(program: Command): void {
-  for (const action of Object.keys(DESCRIPTIONS) as SessionAction[]) addSessionAction(program, action);
-  withConfirmation(program.command('clean'))
-    .description('remove caches, logs, temp files, old versions or VM images')
-    .argument('<categories...>', `${CLEAN_CATEGORIES.join(', ')}, or the path of one item`)
-    .addOption(agentOption())
-    .action(clean);
-  withConfirmation(program.command('reclaim'))
-    .description('apply the retention rule to generated Codex homes, and remove orphaned ones')
-    .addOption(new Option('--keep-days <days>', 'use this retention for this run; 0 keeps forever').argParser(parseDays))
-    .option('--pick <paths...>', 'also remove these, from what an earlier run offered')
-    .action(reclaim);
+  for (const action of ALL_ACTIONS) {
+    const command = withConfirmation(program.command(action)).description(ACTIONS[action].summary);
+    if (isSessionAction(action)) defineSessionAction(command, action);
+    else OTHER_ACTIONS[action](command);
+  }
 }

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { Engine } from '../engine/engine.ts';
+import { UsageError } from '../model/errors.ts';
 import { plain } from '../model/format.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Task } from '../model/plan.ts';
-import { UsageError } from '../model/refusal.ts';
 import { currentHost, type Host } from '../system/host.ts';
 import { withProgress } from './progress.ts';
 

@@ -5,7 +5,7 @@ import { sum } from '../model/collections.ts';
 import { bytesByOrigin, type Session, type Store } from '../model/inventory.ts';
 import { historyText } from '../text/history-text.ts';
 import { Context } from './context.ts';
-import { type Analysed, analysisLines, listLines, MEDIA_SHOWN, scanText } from './look-output.ts';
+import { type Analysed, analysisLines, compressSaving, listLines, MEDIA_SHOWN, scanText } from './look-output.ts';
 import { select, type Selection, withSelection } from './selection.ts';
 
 const storeJson = ({ links: _links, needsRepair: _needsRepair, isEditorData: _isEditorData, ...facts }: Store): object => facts;
@@ -32,10 +32,11 @@ async function list(names: string[], selection: Selection, command: Command): Pr
   await context.printList('sessions', sessions.values().map(sessionJson), listLines(sessions));
 }
 
-function analysisJson({ session: { id, agent, path, bytes }, analysis }: Analysed): object {
+function analysisJson({ session, analysis }: Analysed): object {
+  const { id, agent, path, bytes } = session;
   const { media, savings, afterMedia: _, ...figures } = analysis;
   const mostRepeated = media.filter(({ copies }) => copies > 1).slice(0, MEDIA_SHOWN);
-  return { id, agent, path, bytes, ...figures, mostRepeated, savings: { ...savings, compress: agent === 'codex' ? savings.compress : 0 } };
+  return { id, agent, path, bytes, ...figures, mostRepeated, savings: { ...savings, compress: compressSaving({ session, analysis }) } };
 }
 
 async function analyze(names: string[], selection: Selection, command: Command): Promise<void> {

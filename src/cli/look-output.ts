@@ -1,8 +1,8 @@
+import { actionsOf } from '../engine/agents.ts';
 import { type Analysis, PoolCounter, repeatedBytes, TRIM_CHOICES, type TrimChoice, trimSaving } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import { count, formatBytes, formatDate, percent, plain, shorten } from '../model/format.ts';
-import { AGENT_NAMES, bytesByOrigin, CATEGORY_NAMES, type Category, type Inventory, type Session, type Store } from '../model/inventory.ts';
-import { SESSION_ACTIONS } from '../model/plan.ts';
+import { bytesByOrigin, type Category, CATEGORY_NAMES, type Inventory, type Session, type Store } from '../model/inventory.ts';
 import { lines, paragraphs, table, tableLines } from '../text/table.ts';
 
 export const MEDIA_SHOWN = 5;
@@ -14,7 +14,7 @@ function storeText(store: Store): string {
     ...store.facts.map(({ label, bytes }) => [`(${formatBytes(bytes)})`, label]),
   ];
   return [
-    lines(`${AGENT_NAMES[store.agent]}  ${formatBytes(store.bytes)} in ${count(store.files, 'file')}  ${store.root}`),
+    lines(`${store.agentName}  ${formatBytes(store.bytes)} in ${count(store.files, 'file')}  ${store.root}`),
     table(['>', ''], rows, '  '),
     lines(...store.problems.map(({ path, reason }) => `  ! ${path}: ${reason}`)),
   ]
@@ -62,10 +62,12 @@ export interface Analysed {
   analysis: Analysis;
 }
 
+export const compressSaving = ({ session, analysis }: Analysed): number => (actionsOf(session).includes('compress') ? analysis.savings.compress : 0);
+
 function savingRows({ session, analysis }: Analysed): string[][] {
   const { savings } = analysis;
   const choices = (Object.entries(savings.trim) as [TrimChoice, number][]).map(([choice, bytes]) => [formatBytes(bytes), `Trim: ${TRIM_CHOICES[choice]}`]);
-  const compress = SESSION_ACTIONS[session.agent]?.includes('compress') ? [[`about ${formatBytes(savings.compress)}`, 'Compress']] : [];
+  const compress = actionsOf(session).includes('compress') ? [[`about ${formatBytes(savings.compress)}`, 'Compress']] : [];
   return [[formatBytes(savings.optimize), 'Optimize'], ...compress, [formatBytes(savings.removeMedia), 'Remove media'], ...choices];
 }
 
@@ -91,7 +93,7 @@ function* overviewRows(analysed: Iterable<Analysed>): Generator<string[]> {
   let totals: number[] = [];
   for (const { session, analysis } of analysed) {
     const { mediaBytes, savings, damagedLines, problem } = analysis;
-    const figures = [session.bytes, mediaBytes, repeatedBytes(analysis), savings.optimize, session.agent === 'codex' ? savings.compress : 0, trimSaving(analysis)];
+    const figures = [session.bytes, mediaBytes, repeatedBytes(analysis), savings.optimize, compressSaving({ session, analysis }), trimSaving(analysis)];
     totals = figures.map((bytes, column) => bytes + (totals[column] ?? 0));
     yield [...figures.map(amount), session.id, titleOf(session, problem ?? (damagedLines > 0 ? count(damagedLines, 'damaged line') : undefined))];
   }

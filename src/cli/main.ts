@@ -1,16 +1,13 @@
-import './compile-lazily.ts';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
+import { errorCode, reasonOf, UsageError } from '../model/errors.ts';
 import { plain } from '../model/format.ts';
-import { errorCode, reasonOf, UsageError } from '../model/refusal.ts';
 import { allowSqliteUris } from '../system/sqlite-uris.ts';
 import { addActionCommands } from './action-commands.ts';
 import { addLookCommands } from './look-commands.ts';
 import { addSettingsCommands } from './settings-commands.ts';
-import { tuneV8 } from './tune-v8.ts';
 
 allowSqliteUris();
-tuneV8();
 
 process.stdout.on('error', (error) => {
   if (errorCode(error) !== 'EPIPE') throw error; // `| head` has seen enough.

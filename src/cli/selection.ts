@@ -3,11 +3,12 @@ import path from 'node:path';
 import bytes from 'bytes-iec';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import ms from 'ms';
+import { AGENT_IDS } from '../engine/agents.ts';
 import { countWhile, once } from '../model/collections.ts';
+import { UsageError } from '../model/errors.ts';
 import { familyOf } from '../model/family.ts';
 import { count } from '../model/format.ts';
-import { AGENT_NAMES, type AgentId, type Inventory, type Session } from '../model/inventory.ts';
-import { UsageError } from '../model/refusal.ts';
+import type { AgentId, Inventory, Session } from '../model/inventory.ts';
 import { attempt, realPathOf } from '../system/files.ts';
 
 export interface Selection {
@@ -30,7 +31,7 @@ function parseAge(text: string): number {
   return age;
 }
 
-export const agentOption = (): Option => new Option('--agent <id>', 'only this agent').choices(Object.keys(AGENT_NAMES));
+export const agentOption = (): Option => new Option('--agent <id>', 'only this agent').choices(AGENT_IDS);
 
 export const withSelection = (command: Command): Command =>
   command

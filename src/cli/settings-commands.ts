@@ -1,6 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { UsageError } from '../model/refusal.ts';
-import { changeSettings, readSettings, SETTING_KEYS, type SettingKey, settingsFile } from '../system/settings.ts';
+import { UsageError } from '../model/errors.ts';
+import type { SettingKey } from '../model/settings.ts';
+import { changeSettings, readSettings, SETTING_KEYS, settingsFile } from '../settings/settings-file.ts';
 import { Context } from './context.ts';
 
 function parseValue(text: string): unknown {

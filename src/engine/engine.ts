@@ -1,21 +1,22 @@
-import { applyDraft } from '../actions/apply.ts';
-import { CodexHomes } from '../actions/codex/home.ts';
-import { type Bench, Draft } from '../actions/job.ts';
-import { planRequest } from '../actions/plan.ts';
-import { recoverIfNeeded, repairForks } from '../actions/recover.ts';
+import { planRequest } from '../actions/registry.ts';
+import { PlanBuilder, type Planning } from '../actions/shared/job.ts';
 import { loadFingerprints } from '../jsonl/fingerprint.ts';
-import { Pace } from '../jsonl/pace.ts';
+import type { Action } from '../model/actions.ts';
 import { sum } from '../model/collections.ts';
-import type { Inventory, Session } from '../model/inventory.ts';
-import type { Action, ActionRequest, Confirmed, HistoryEntry, Plan, Report, Task } from '../model/plan.ts';
-import { reasonOf } from '../model/refusal.ts';
+import { reasonOf } from '../model/errors.ts';
+import type { Inventory, Problem, Session } from '../model/inventory.ts';
+import type { ActionRequest, Confirmed, HistoryEntry, Plan, Report, Task } from '../model/plan.ts';
 import { type AnalyzeOptions, Analyzer } from '../scanner/analyzer.ts';
 import { type ScanOptions, scanStores } from '../scanner/inventory.ts';
 import type { Analyses } from '../scanner/packed.ts';
-import { Activity } from '../system/activity.ts';
+import { FileCaches } from '../system/cache.ts';
 import type { Host } from '../system/host.ts';
 import { markOwnProcess } from '../system/open-files.ts';
+import { ProgressMeter } from '../system/progress-meter.ts';
+import { applyPlans } from './apply.ts';
+import { newContext } from './context.ts';
 import { recordRun, recordTotal } from './history.ts';
+import { recoverIfNeeded, repairStore } from './recover.ts';
 
 /** Plans that were never confirmed are forgotten beyond this many. */
 const MOST_OPEN_PLANS = 16;
@@ -24,20 +25,22 @@ const MOST_OPEN_PLANS = 16;
 export class Engine {
   readonly host: Host;
   inventory: Inventory = { stores: [], sessions: [], problems: [] };
+  private readonly caches: FileCaches;
   private readonly analyzer: Analyzer;
-  private readonly drafts = new Map<number, { draft: Draft; actions: Action[] }>();
+  private readonly openPlans = new Map<number, { builder: PlanBuilder; actions: Action[] }>();
   private lastPlanId = 0;
 
   constructor(host: Host) {
     this.host = host;
     markOwnProcess();
     void loadFingerprints(); // On another thread, while we look for the stores.
-    this.analyzer = new Analyzer(host);
+    this.caches = new FileCaches(host);
+    this.analyzer = new Analyzer(host, this.caches);
   }
 
   /** Finishes what an interrupted action left. Resolves to what is still unfinished. */
   recover(): Promise<string[]> {
-    return recoverIfNeeded(this.host).catch((error) => [`An interrupted change is not finished yet: ${reasonOf(error)}`]);
+    return recoverIfNeeded(newContext(this.host, this.caches)).catch((error) => [`An interrupted change is not finished yet: ${reasonOf(error)}`]);
   }
 
   async scan(options?: ScanOptions): Promise<Inventory> {
@@ -48,11 +51,12 @@ export class Engine {
   }
 
   private async repairWhatWasFound(signal: AbortSignal | undefined): Promise<void> {
-    const roots = this.inventory.stores.filter((store) => store.needsRepair.length > 0).map((store) => store.root);
-    if (roots.length === 0) return;
-    const unrepaired = await repairForks(this.bench().codexHomes, roots).catch((error) => [`A fork in ${roots[0]} cannot open until we have repaired it: ${reasonOf(error)}`]);
-    this.inventory = await scanStores(this.host, { signal, earlier: { inventory: this.inventory, isCurrent: ({ root }) => !roots.includes(root) } });
-    this.inventory.problems.push(...unrepaired.map((reason) => ({ path: roots[0], reason })));
+    const damaged = this.inventory.stores.filter((store) => store.needsRepair.length > 0);
+    if (damaged.length === 0) return;
+    const problems: Problem[] = [];
+    for (const store of damaged) for (const reason of await repairStore(store, this.planning())) problems.push({ path: store.root, reason });
+    this.inventory = await scanStores(this.host, { signal, earlier: { inventory: this.inventory, isCurrent: (store) => !damaged.includes(store) } });
+    this.inventory.problems.push(...problems);
   }
 
   analyze(sessions: Session[], options?: AnalyzeOptions): Promise<Analyses> {
@@ -60,43 +64,36 @@ export class Engine {
   }
 
   /** For the stores as the last scan found them. */
-  bench(task: Task = {}): Bench {
-    const { host, inventory, analyzer } = this;
-    const pace = new Pace(task.signal);
-    return {
-      host,
-      inventory,
-      pace,
-      activity: new Activity(),
-      codexHomes: new CodexHomes(host, inventory.stores, (root) => analyzer.cache('heads', root).remember),
-      analyze: (sessions, trim) => analyzer.analyze(inventory, sessions, { ...task, trim, isForPlan: true }),
-    };
+  planning(task: Task = {}, isForecast = false): Planning {
+    const { host, caches, inventory, analyzer } = this;
+    const context = newContext(host, caches, { inventory, isForecast, meter: new ProgressMeter(task.signal) });
+    return { ...context, analyze: (sessions, trim) => analyzer.analyze(inventory, sessions, { ...task, trim, isForPlan: true }) };
   }
 
   async plan(requests: ActionRequest[], task?: Task): Promise<Plan> {
-    const draft = new Draft();
-    const bench = this.bench(task);
-    for (const request of requests) await planRequest(bench, draft, request);
-    this.drafts.set(++this.lastPlanId, { draft, actions: requests.map((request) => request.action) });
-    this.drafts.delete(this.lastPlanId - MOST_OPEN_PLANS);
-    return draft.toPlan(this.lastPlanId);
+    const builder = new PlanBuilder();
+    const planning = this.planning(task);
+    for (const request of requests) await planRequest(request, planning, builder);
+    this.openPlans.set(++this.lastPlanId, { builder, actions: requests.map((request) => request.action) });
+    this.openPlans.delete(this.lastPlanId - MOST_OPEN_PLANS);
+    return builder.toPlan(this.lastPlanId);
   }
 
   /** A plan that is not applied yet. */
   openPlan(id: number): Plan | undefined {
-    return this.drafts.get(id)?.draft.toPlan(id);
+    return this.openPlans.get(id)?.builder.toPlan(id);
   }
 
   /** A plan runs only once. */
   async apply(confirmed: Confirmed[], by: HistoryEntry['by'], task: Task = {}): Promise<Report> {
     const plans = confirmed.map(({ plan, without }) => {
-      const known = this.drafts.get(plan);
+      const known = this.openPlans.get(plan);
       if (!known) throw new Error('That plan is out of date. Start the action again.');
-      this.drafts.delete(plan);
+      this.openPlans.delete(plan);
       const skipped = new Set(without);
-      return { ...known, jobs: known.draft.jobs.filter((_, i) => !skipped.has(i)) };
+      return { ...known, jobs: known.builder.jobs.filter((_, i) => !skipped.has(i)) };
     });
-    const outcome = await applyDraft(this.host, plans.map(({ draft }) => draft), plans.flatMap(({ jobs }) => jobs), task);
+    const outcome = await applyPlans(this.host, this.caches, plans.map(({ builder }) => builder), plans.flatMap(({ jobs }) => jobs), task);
     const report = { ...outcome, actions: [...new Set(plans.flatMap(({ actions }) => actions))] };
     recordRun(this.host, by, report);
     return report;

@@ -1,8 +1,8 @@
 import { DAY } from '../model/collections.ts';
 import type { HistoryEntry, Report } from '../model/plan.ts';
-import { reportHeadline } from '../text/wording.ts';
 import type { Host } from '../system/host.ts';
 import { StateList } from '../system/state-list.ts';
+import { reportHeadline } from '../text/wording.ts';
 
 const MOST_RUNS = 1000;
 const MOST_PATHS = 20;

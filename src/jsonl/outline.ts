@@ -19,7 +19,7 @@ export interface Shape {
   always?: boolean;
   /** Fingerprint an object or array as it is written. */
   fingerprint?: boolean;
-  /** For an array of objects that often starts as an earlier one did, and may then have an `echo`. Nothing around it may be fingerprinted or kept. */
+  /** For an array of objects that often starts as an earlier one did, and may then have an `repeatedPrefix`. Nothing around it may be fingerprinted or kept. */
   repeats?: boolean;
   /** Keep the value as it is written: any object or array, and strings that start with one of these. */
   source?: string[];
@@ -50,7 +50,7 @@ export interface KnownArray {
 }
 
 /** The start of an array, which has the same bytes as that of a known one. Its items are not reported. */
-export interface Echo {
+export interface RepeatedPrefix {
   source: KnownArray;
   count: number;
   length: number;
@@ -86,7 +86,7 @@ export class Value implements Span {
   fingerprint: number;
   source: string | undefined = undefined;
   payload: Payload | undefined = undefined;
-  echo: Echo | undefined = undefined;
+  repeatedPrefix: RepeatedPrefix | undefined = undefined;
   private reported: Value[] | undefined = undefined;
   private decoded: string | undefined = undefined;
   private window: Window | undefined = undefined;

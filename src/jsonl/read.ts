@@ -1,8 +1,9 @@
-import { Echoes } from './echoes.ts';
+import type { ProgressMeter } from '../system/progress-meter.ts';
+import type { ByteSource } from './byte-source.ts';
 import { loadFingerprints } from './fingerprint.ts';
 import type { KnownArray, Shape, Value } from './outline.ts';
-import type { Pace } from './pace.ts';
-import { type ByteSource, openSource } from './source.ts';
+import { PrefixFinder } from './repeated-prefix.ts';
+import { openSource } from './source.ts';
 import { type LineHandler, LOOKAHEAD, Tokenizer } from './tokenizer.ts';
 import { Window } from './window.ts';
 
@@ -19,14 +20,14 @@ export interface ReadOptions {
   /** Stop at the first line that ends at or after this offset. */
   until?: number;
   isDocument?: boolean;
-  pace?: Pace;
+  meter?: ProgressMeter;
   /** The arrays that one which `repeats` may start like, the likeliest first. */
   knownArrays?: () => KnownArray[];
 }
 
 /** Outlines each line of a source. Resolves to the offset that was reached. */
 export async function readSource(source: ByteSource, shape: Shape, onLine: LineHandler, options: ReadOptions = {}): Promise<number> {
-  const { from = 0, until, isDocument, pace, knownArrays } = options;
+  const { from = 0, until, isDocument, meter, knownArrays } = options;
   await loadFingerprints();
   await source.skip(from);
   const window = idleWindows.pop() ?? new Window(WINDOW_BYTES);
@@ -34,16 +35,16 @@ export async function readSource(source: ByteSource, shape: Shape, onLine: LineH
   window.filled = 0;
   try {
     const handler: LineHandler = until === undefined ? onLine : (line): boolean => onLine(line) !== false && line.end < until;
-    const tokenizer = new Tokenizer(window, shape, handler, isDocument, source.readAt && knownArrays && new Echoes(source.readAt, knownArrays));
+    const tokenizer = new Tokenizer(window, shape, handler, isDocument, source.readAt && knownArrays && new PrefixFinder(source.readAt, knownArrays));
     for (let room = FIRST_READ_BYTES; !tokenizer.stopped; ) {
       const count = await source.read(window.slice(window.filled, Math.min(window.filled + room, window.capacity)));
       window.grow(count);
-      const echoed = tokenizer.read(count === 0);
+      const skipped = tokenizer.read(count === 0);
       if (count === 0) return window.offset + window.filled;
-      if (echoed > 0) await source.skip(echoed);
+      if (skipped > 0) await source.skip(skipped);
       // What is read of an echo is read in vain, and the next one is likely as far off as the last.
-      room = echoed > 0 ? tokenizer.bytesBetweenEchoes + LOOKAHEAD : Math.min(4 * room, window.capacity);
-      await pace?.advance(count + echoed);
+      room = skipped > 0 ? tokenizer.bytesBetweenRepeats + LOOKAHEAD : Math.min(4 * room, window.capacity);
+      await meter?.advance(count + skipped);
     }
     return window.offset;
   } finally {

@@ -10,7 +10,7 @@ export class Tap {
   private from: number;
   private readonly fingerprinter: Fingerprinter | undefined;
   private pieces: Buffer[] | undefined;
-  private kept = 0;
+  private sourceBytes = 0;
 
   constructor(from: number, fingerprint: boolean, keepSource: boolean) {
     this.from = from;
@@ -33,7 +33,7 @@ export class Tap {
   private advance(window: Window, end: number): Uint8Array {
     const bytes = window.slice(this.from - window.offset, end);
     this.from = window.offset + end;
-    if (this.pieces && (this.kept += bytes.length) > LONGEST_SOURCE) this.pieces = undefined;
+    if (this.pieces && (this.sourceBytes += bytes.length) > LONGEST_SOURCE) this.pieces = undefined;
     this.pieces?.push(Buffer.from(bytes));
     return bytes;
   }

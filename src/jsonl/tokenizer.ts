@@ -1,7 +1,7 @@
-import type { Echoes } from './echoes.ts';
 import { LastText } from './last-text.ts';
 import { Matcher } from './matcher.ts';
 import { LONG_TEXT, type Shape, Value } from './outline.ts';
+import type { PrefixFinder } from './repeated-prefix.ts';
 import { PayloadTap, Tap } from './taps.ts';
 import { byteSet, type Window } from './window.ts';
 
@@ -79,15 +79,15 @@ interface OpenString {
 /** Checks JSON Lines byte by byte, in memory that does not depend on a line's length, and outlines each record. */
 export class Tokenizer {
   stopped = false;
-  /** From the end of the echo before the last to the start of the last. */
-  bytesBetweenEchoes = 0;
-  private lastEchoEnd = 0;
+  /** From the end of the repeatedPrefix before the last to the start of the last. */
+  bytesBetweenRepeats = 0;
+  private lastRepeatEnd = 0;
   private readonly window: Window;
   private readonly root: Matcher;
   private readonly onLine: LineHandler;
   /** The file is one JSON document, in which a newline is only white space. */
   private readonly isDocument: boolean;
-  private readonly echoes: Echoes | undefined;
+  private readonly prefixFinder: PrefixFinder | undefined;
   private readonly frames = [new Frame()];
   private readonly line: Line;
   private depth = 0;
@@ -101,12 +101,12 @@ export class Tokenizer {
   private labelCount = 0;
   private atEnd = false;
 
-  constructor(window: Window, shape: Shape, onLine: LineHandler, isDocument = false, echoes?: Echoes) {
+  constructor(window: Window, shape: Shape, onLine: LineHandler, isDocument = false, prefixFinder?: PrefixFinder) {
     this.window = window;
     this.root = Matcher.of(shape);
     this.onLine = onLine;
     this.isDocument = isDocument;
-    this.echoes = echoes;
+    this.prefixFinder = prefixFinder;
     this.line = { start: window.offset, end: 0, terminated: true, record: undefined, pastLimit: undefined };
   }
 
@@ -182,20 +182,20 @@ export class Tokenizer {
     const keepSource = matcher.source !== undefined;
     if (matcher.fingerprint || keepSource) frame.tap = new Tap(frame.start, matcher.fingerprint, keepSource);
     if (matcher.always || keepSource) this.container(this.depth);
-    return isArray && matcher.repeats ? this.skipEcho(position) : position + 1;
+    return isArray && matcher.repeats ? this.skipRepeatedPrefix(position) : position + 1;
   }
 
   /** Jumps over the items that the array which was just opened shares with an earlier one, perhaps past the window. */
-  private skipEcho(bracket: number): number {
+  private skipRepeatedPrefix(bracket: number): number {
     const frame = this.frames[this.depth];
-    const echo = this.atEnd ? undefined : this.echoes?.find(frame.start);
-    if (!echo) return bracket + 1;
-    this.container(this.depth).echo = echo;
-    this.bytesBetweenEchoes = frame.start - this.lastEchoEnd;
-    this.lastEchoEnd = frame.start + echo.length;
-    frame.index = echo.count - 1;
+    const repeatedPrefix = this.atEnd ? undefined : this.prefixFinder?.find(frame.start);
+    if (!repeatedPrefix) return bracket + 1;
+    this.container(this.depth).repeatedPrefix = repeatedPrefix;
+    this.bytesBetweenRepeats = frame.start - this.lastRepeatEnd;
+    this.lastRepeatEnd = frame.start + repeatedPrefix.length;
+    frame.index = repeatedPrefix.count - 1;
     if (this.state !== DAMAGED) this.state = SEPARATOR;
-    return bracket + echo.length;
+    return bracket + repeatedPrefix.length;
   }
 
   private nextMember(position: number): void {

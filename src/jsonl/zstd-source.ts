@@ -1,16 +1,15 @@
 import fs from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import zlib from 'node:zlib';
-import { errorCode, reasonOf, Refusal } from '../model/refusal.ts';
+import { errorCode, reasonOf } from '../model/errors.ts';
+import { refusals } from '../model/refusals.ts';
+import type { ByteSource } from './byte-source.ts';
 import type { Span } from './outline.ts';
-import type { ByteSource } from './source.ts';
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
 const RUN_BLOCK = 1;
 const CHUNK = 256 << 10;
-
-const damaged = (cause: string): Refusal => new Refusal('damaged', `The zstd data ${cause}.`);
 
 /**
  * Node's decoder says nothing about a cut file and drops every frame after the first,
@@ -21,7 +20,7 @@ function* framesOf(descriptor: number): Generator<Span> {
   const scratch = Buffer.alloc(4);
   let position = 0;
   const take = (bytes: number): number => {
-    if (fs.readSync(descriptor, scratch, 0, bytes, position) < bytes) throw damaged('is cut short');
+    if (fs.readSync(descriptor, scratch, 0, bytes, position) < bytes) throw refusals.damagedZstd('is cut short');
     position += bytes;
     return scratch.readUIntLE(0, bytes);
   };
@@ -41,8 +40,8 @@ function* framesOf(descriptor: number): Generator<Span> {
         position += ((block >> 1) & 3) === RUN_BLOCK ? 1 : block >> 3;
       }
       if (flags & 4) position += 4;
-    } else throw damaged(`has no frame at byte ${start}`);
-    if (position > length) throw damaged('is cut short');
+    } else throw refusals.damagedZstd(`has no frame at byte ${start}`);
+    if (position > length) throw refusals.damagedZstd('is cut short');
     if (magic === FRAME_MAGIC) yield { start, end: position };
   }
 }
@@ -50,7 +49,7 @@ function* framesOf(descriptor: number): Generator<Span> {
 function* chunksOf(descriptor: number, { start, end }: Span): Generator<Buffer> {
   for (let position = start; position < end; position += CHUNK) {
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK, end - position));
-    if (fs.readSync(descriptor, chunk, 0, chunk.length, position) < chunk.length) throw damaged('is cut short');
+    if (fs.readSync(descriptor, chunk, 0, chunk.length, position) < chunk.length) throw refusals.damagedZstd('is cut short');
     yield chunk;
   }
 }
@@ -96,7 +95,7 @@ export class ZstdSource implements ByteSource {
         yield* pipeline(this.input, zlib.createZstdDecompress({ chunkSize: CHUNK }), () => {});
       }
     } catch (error) {
-      throw errorCode(error)?.startsWith('ZSTD') ? damaged(`cannot be decoded (${reasonOf(error)})`) : error;
+      throw errorCode(error)?.startsWith('ZSTD') ? refusals.damagedZstd(`cannot be decoded (${reasonOf(error)})`) : error;
     }
   }
 }

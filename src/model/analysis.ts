@@ -70,8 +70,8 @@ export interface Analysis {
   readsReferences: boolean;
   /** The thread that this one was forked from. */
   forkOf?: string;
-  /** What Remove media would take besides, or why it cannot run. */
-  afterMedia?: { note?: string; refusal?: string };
+  /** What Remove media would take besides, and whether an unfinished turn keeps it from running. */
+  afterMedia?: { note?: string; isBlocked?: boolean };
   /** Why it is never rewritten. */
   problem?: string;
 }

@@ -82,3 +82,11 @@ export function countWhile<T>(sorted: readonly T[], passes: (item: T) => boolean
   }
   return low;
 }
+
+/** A copy of a set, with one value in it or out of it. */
+export function toggled<T>(set: ReadonlySet<T>, value: T, isIn: boolean): Set<T> {
+  const copy = new Set(set);
+  if (isIn) copy.add(value);
+  else copy.delete(value);
+  return copy;
+}

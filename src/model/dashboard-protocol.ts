@@ -1,5 +1,6 @@
+import type { SessionAction } from './actions.ts';
 import type { Focus, Overview } from './overview.ts';
-import type { Confirmed, HistoryEntry, SessionAction } from './plan.ts';
+import type { Confirmed, HistoryEntry } from './plan.ts';
 import type { ReportView, SessionDetail, Suggestion, TablePage, TableQuery } from './views.ts';
 
 /** Where the page should go. */

@@ -1,22 +1,7 @@
 import { memoized } from './collections.ts';
 
-export const AGENT_NAMES = {
-  codex: 'Codex',
-  'claude-code': 'Claude Code',
-  'claude-desktop': 'Claude Desktop',
-  cursor: 'Cursor',
-  gemini: 'Gemini CLI',
-  opencode: 'OpenCode',
-  copilot: 'Copilot Chat',
-  'copilot-cli': 'Copilot CLI',
-  cline: 'Cline',
-  roo: 'Roo Code',
-  kilo: 'Kilo Code',
-  windsurf: 'Windsurf',
-  antigravity: 'Antigravity',
-  continue: 'Continue',
-} as const;
-export type AgentId = keyof typeof AGENT_NAMES;
+/** Only `src/agents` knows which there are. Everything else is told an agent's name and abilities along with its data. */
+export type AgentId = string;
 
 export const CATEGORY_NAMES = {
   sessions: 'Sessions',
@@ -52,10 +37,11 @@ export interface StoredFile {
 }
 
 export interface Session {
-  /** Unique in a scan, which `id` is not when a home was copied. */
+  /** Its identity. That stays when its file is compressed or archived, and differs for the same id in another home or project. */
   key: string;
   id: string;
   agent: AgentId;
+  agentName: string;
   /** Root of the store. */
   store: string;
   /** The transcript that the agent continues. */
@@ -66,6 +52,8 @@ export interface Session {
   bytes: number;
   origin: Origin;
   parentId: string | null;
+  /** The one that its bytes are counted in. */
+  category: Category;
   archived: boolean;
   compressed: boolean;
   pinned: boolean;
@@ -96,6 +84,24 @@ export interface Cleanable {
   optIn: boolean;
 }
 
+/** What keeps a store from being cleaned, and what ends that. */
+export interface Blocker {
+  /** Such as "Quit Codex". */
+  remedy: string;
+  /** One or two whole sentences. */
+  detail?: string;
+  /** It holds only the files that it has open, and does not work on the rest of the store. */
+  isBystander?: boolean;
+}
+
+/** The commands with which an editor cleans up its own chat database. */
+export interface OwnCleanup {
+  /** Found in the name of that editor. */
+  appName: string;
+  /** One that `rewrites` the database needs room for a log as large as the database. */
+  commands: { id: string; label: string; detail: string; rewrites: boolean }[];
+}
+
 /** A figure that is already inside the categories and explains them. */
 export interface StoreFact {
   label: string;
@@ -104,6 +110,7 @@ export interface StoreFact {
 
 export interface Store {
   agent: AgentId;
+  agentName: string;
   root: string;
   bytes: number;
   files: number;

@@ -8,6 +8,7 @@ export type Outcome = keyof typeof OUTCOME_NAMES;
 /** Every byte is in exactly one. */
 export interface Flow {
   agent: AgentId;
+  agentName: string;
   category: Category;
   outcome: Outcome;
   bytes: number;
@@ -40,7 +41,7 @@ export interface Named {
 }
 
 /** Narrows the figures about sessions to a part of the flow. */
-export type Focus = Partial<Omit<Flow, 'bytes'>>;
+export type Focus = Partial<Pick<Flow, 'agent' | 'category' | 'outcome'>>;
 
 /** The figures that the tree, the status bar and the dashboard all show. */
 export interface Overview {
@@ -49,7 +50,7 @@ export interface Overview {
   sessionCount: number;
   largestSession?: { key: string; title: string; bytes: number };
   flows: Flow[];
-  origins: ({ agent: AgentId } & Record<Origin, number>)[];
+  origins: ({ agentName: string } & Record<Origin, number>)[];
   composition: Composition;
   projects: Named[];
   ages: Named[];

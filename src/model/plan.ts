@@ -1,28 +1,7 @@
+import type { Action, SessionAction } from './actions.ts';
 import type { TrimOptions } from './analysis.ts';
 import type { AgentId, Category } from './inventory.ts';
-import type { RefusalCode } from './refusal.ts';
-
-export const ACTION_NAMES = {
-  optimize: 'Optimize',
-  compress: 'Compress',
-  undo: 'Undo',
-  trim: 'Trim',
-  'remove-media': 'Remove media',
-  delete: 'Delete',
-  clean: 'Clean',
-  reclaim: 'Reclaim',
-} as const;
-export type Action = keyof typeof ACTION_NAMES;
-export type SessionAction = Exclude<Action, 'clean' | 'reclaim'>;
-export type RewriteAction = Exclude<SessionAction, 'delete'>;
-
-const SHRINKING: SessionAction[] = ['optimize', 'undo', 'remove-media', 'delete'];
-
-export const SESSION_ACTIONS: Partial<Record<AgentId, SessionAction[]>> = {
-  codex: [...SHRINKING, 'trim', 'compress'],
-  'claude-code': [...SHRINKING, 'trim'],
-  gemini: SHRINKING,
-};
+import type { RefusalCode } from './refusals.ts';
 
 export interface SessionRequest {
   action: SessionAction;
@@ -49,6 +28,8 @@ export interface ReclaimRequest {
 }
 
 export type ActionRequest = SessionRequest | CleanRequest | ReclaimRequest;
+
+export type RequestFor<A extends Action> = A extends SessionAction ? SessionRequest : Extract<ActionRequest, { action: A }>;
 
 export interface Subject {
   action: Action;

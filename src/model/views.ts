@@ -1,8 +1,9 @@
 // What the editor asks of the engine and gets back. No answer grows with the number of sessions.
+import type { Action, SessionAction } from './actions.ts';
 import type { Analysis, Media } from './analysis.ts';
-import type { AgentId, Category, Cleanable, Session } from './inventory.ts';
+import type { AgentId, Category, Cleanable, OwnCleanup, Session, Store } from './inventory.ts';
 import type { Focus, GroupId } from './overview.ts';
-import { type Action, type Plan, type PlanItem, SESSION_ACTIONS, type SessionAction } from './plan.ts';
+import type { Plan, PlanItem } from './plan.ts';
 
 export interface Figures {
   mediaCount: number;
@@ -17,6 +18,8 @@ export interface Figures {
 }
 
 export interface SessionRow extends Omit<Session, 'transcripts' | 'belongings' | 'signalsUse'> {
+  /** What its agent supports. */
+  actions: SessionAction[];
   inUse: boolean;
   /** An action waits for the agent to close it. */
   waiting: boolean;
@@ -30,9 +33,9 @@ export function marksOf(row: SessionRow): string[] {
   return Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
 }
 
-export function actionsFor({ agent, compressed, figures }: SessionRow): SessionAction[] {
+export function actionsFor({ actions, compressed, figures }: SessionRow): SessionAction[] {
   const canUndo = compressed || figures?.optimized;
-  return (SESSION_ACTIONS[agent] ?? []).filter((action) => (action !== 'undo' || canUndo) && (action !== 'compress' || !compressed));
+  return actions.filter((action) => (action !== 'undo' || canUndo) && (action !== 'compress' || !compressed));
 }
 
 export const titleOf = ({ title, id }: Pick<Session, 'title' | 'id'>): string => title || id;
@@ -58,7 +61,7 @@ export interface TreeQuery {
 }
 
 export type TreeEntry = { id: string; label: string; bytes: number; hasChildren: boolean } & (
-  | { kind: 'agent'; agent: AgentId }
+  | { kind: 'agent'; agent: AgentId; hasOwnCleanup: boolean }
   | { kind: 'store'; root: string; files: number }
   | { kind: 'group'; name: string; sessions: number }
   | { kind: 'session'; row: SessionRow; subagents: number }
@@ -97,7 +100,7 @@ export interface Reason {
 
 /** Sessions in use, for which the action can wait. */
 export interface Deferrable {
-  items: { action: 'optimize' | 'compress'; session: string }[];
+  items: { action: SessionAction; session: string }[];
   notes: string[];
 }
 
@@ -105,7 +108,7 @@ export interface Obstacles {
   reasons: Reason[];
   deferrable: Deferrable;
   /** Stores in which a running agent keeps something from being removed. */
-  busyStores: { root: string; agent: AgentId }[];
+  busyStores: Pick<Store, 'root' | 'agent' | 'agentName'>[];
 }
 
 export interface PlanView extends Obstacles, Pick<Plan, 'id' | 'notes' | 'offers'> {
@@ -132,4 +135,10 @@ export interface ReportView extends Obstacles {
 export interface Suggestion {
   group: GroupId;
   plan: PlanView;
+}
+
+/** An editor's own clean-up, and the free space that its deeper commands need. */
+export interface OwnCleanupView extends OwnCleanup {
+  agentName: string;
+  neededBytes: number;
 }

@@ -1,24 +1,25 @@
 import v8 from 'node:v8';
 import zlib from 'node:zlib';
 import { agentOf } from '../agents/all.ts';
-import type { Pace } from '../jsonl/pace.ts';
 import { FileSource, isCompressed } from '../jsonl/source.ts';
+import { reasonOf } from '../model/errors.ts';
 import type { AgentId, StoredFile } from '../model/inventory.ts';
-import { reasonOf, Refusal } from '../model/refusal.ts';
+import { Refusal } from '../model/refusals.ts';
+import { readCached, writeCached } from '../system/cache.ts';
 import { attempt, inodeOf } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
-import { ledgersOf, type TranscriptIndex } from '../transcript/index.ts';
-import { Ledger } from '../transcript/ledger.ts';
-import { readCached, writeCached } from './cache.ts';
-import { type Indexed, indexTranscript } from './indexer.ts';
+import type { ProgressMeter } from '../system/progress-meter.ts';
+import { spanListsOf, type TranscriptIndex } from '../transcript/index.ts';
+import { type Indexed, indexTranscript } from '../transcript/indexer.ts';
+import { SpanList } from '../transcript/span-list.ts';
 import { pack, type PackedAnalysis } from './packed.ts';
 import { summarize, type SummaryOptions, unreadable } from './summary.ts';
 
 export interface FileJob extends SummaryOptions {
   agent: AgentId;
   file: StoredFile;
-  /** In place of any that was kept before. */
-  keepsIndex?: boolean;
+  /** In place of any that was retained before. */
+  retainsIndex?: boolean;
 }
 
 export interface FileResult {
@@ -53,38 +54,38 @@ function checkpointOf(host: Host, { file, trim }: FileJob): Checkpoint | undefin
   const bytes = readCached(host, `index\n${file.path}`);
   // Editors and the CLI share the cache, and an older V8 cannot read what a newer one wrote.
   const saved = bytes && attempt(() => v8.deserialize(bytes) as Checkpoint);
-  if (saved) ledgersOf(saved.index).forEach(Ledger.revive);
+  if (saved) spanListsOf(saved.index).forEach(SpanList.revive);
   const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === inodeOf(file.path);
   return hasOnlyGrown && saved.index.smallestCut <= trim.outputBytes && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
 }
 
-let kept: { path: string; stamp: string; index: TranscriptIndex } | undefined;
+let retained: { path: string; stamp: string; index: TranscriptIndex } | undefined;
 
-/** The index that this thread kept, made from the file itself, so that a plan and its action share one pass. */
-export function takeKeptIndex({ path, stamp }: StoredFile, smallestCut: number): TranscriptIndex | undefined {
-  if (kept?.path !== path) return undefined;
-  const taken = kept.stamp === stamp && kept.index.smallestCut <= smallestCut ? kept.index : undefined;
-  kept = undefined;
+/** The index that this thread retained, made from the file itself, so that a plan and its action share one pass. */
+export function takeRetainedIndex({ path, stamp }: StoredFile, smallestCut: number): TranscriptIndex | undefined {
+  if (retained?.path !== path) return undefined;
+  const taken = retained.stamp === stamp && retained.index.smallestCut <= smallestCut ? retained.index : undefined;
+  retained = undefined;
   return taken;
 }
 
-export async function analyzeFile(host: Host, job: FileJob, pace: Pace): Promise<FileResult> {
+export async function analyzeFile(host: Host, job: FileJob, meter: ProgressMeter): Promise<FileResult> {
   const { file } = job;
-  const rules = agentOf(job.agent).rules!;
+  const rules = agentOf(job).backend!.rewrite!.rules;
   const isResumable = file.length >= WORTH_RESUMING && !isCompressed(file.path) && !rules.isDocument?.(file.path);
   try {
-    if (job.keepsIndex) kept = undefined;
+    if (job.retainsIndex) retained = undefined;
     const earlier = isResumable ? checkpointOf(host, job) : undefined;
-    const { index, resumeAt } = await indexTranscript(file.path, rules, { pace, earlier, smallestCut: job.trim.outputBytes });
+    const { index, resumeAt } = await indexTranscript(file.path, rules, { meter, earlier, smallestCut: job.trim.outputBytes });
     // A rewrite follows, after which a checkpoint would be of no use.
-    if (job.keepsIndex && !earlier) kept = { path: file.path, stamp: file.stamp, index };
+    if (job.retainsIndex && !earlier) retained = { path: file.path, stamp: file.stamp, index };
     else if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
       const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: inodeOf(file.path), length: index.length, sample: sampleOf(file.path, resumeAt) };
       writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);
     }
     return { analysis: pack(summarize(file, rules, index, job)), isLasting: true };
   } catch (error) {
-    await pace.pause(); // A cancel is not the file's fault.
+    await meter.pause(); // A cancel is not the file's fault.
     return { analysis: pack(unreadable(file, reasonOf(error))), isLasting: error instanceof Refusal };
   }
 }

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { agentOf } from '../agents/all.ts';
 import { type Analysis, DEFAULT_TRIM, type TrimOptions } from '../model/analysis.ts';
-import { getOrAdd, sum } from '../model/collections.ts';
+import { sum } from '../model/collections.ts';
 import { type AgentId, type Inventory, type Session, sessionsByStore, type StoredFile } from '../model/inventory.ts';
 import type { Task } from '../model/plan.ts';
+import type { FileCaches } from '../system/cache.ts';
 import type { Host } from '../system/host.ts';
-import type { ForkPoint } from '../transcript/index.ts';
+import type { ForkPoint } from '../transcript/rules.ts';
 import type { FileJob } from './analyze-file.ts';
-import { FileCache } from './cache.ts';
 import { Analyses, type PackedAnalysis } from './packed.ts';
 import { analyzeFiles } from './pool.ts';
 
@@ -30,15 +30,11 @@ interface Job extends FileJob {
 /** Analyses sessions, and reads only the files that have changed since it last did. */
 export class Analyzer {
   private readonly host: Host;
-  private readonly caches = new Map<string, FileCache>();
+  private readonly caches: FileCaches;
 
-  constructor(host: Host) {
+  constructor(host: Host, caches: FileCaches) {
     this.host = host;
-  }
-
-  /** A cache that lasts as long as this analyzer. */
-  cache(kind: 'analyses' | 'heads', root: string): FileCache {
-    return getOrAdd(this.caches, `${kind}\n${root}`, () => new FileCache(this.host, kind, root));
+    this.caches = caches;
   }
 
   /** By session key. A session that has no transcript gets none. */
@@ -58,7 +54,7 @@ export class Analyzer {
     try {
       for (const [root, inStore] of byStore) {
         const { agent } = inStore[0];
-        const cache = this.cache('analyses', root);
+        const cache = this.caches.of('analyses', root);
         const forkPointsByPath = await this.forkPointsIn(agent, root, filesIn(root));
         for (const session of inStore) {
           const parts: Job['parts'] = new Array(session.transcripts.length).fill(undefined);
@@ -75,30 +71,30 @@ export class Analyzer {
       const total = sum(jobs, (job) => job.file.length);
       let read = 0;
       jobs.sort((a, b) => b.file.length - a.file.length);
-      if (options.isForPlan && jobs.length > 0) jobs[0].keepsIndex = true;
+      if (options.isForPlan && jobs.length > 0) jobs[0].retainsIndex = true;
       await analyzeFiles(this.host, jobs, {
         signal,
         onBytes: (count) => onProgress?.({ label: 'Analysing', fraction: Math.min(1, (read += count) / total) }),
         onResult: ({ session, file, parts, stamp }, { analysis, isLasting }) => {
-          if (isLasting) this.cache('analyses', session.store).set(file.path, stamp, analysis);
+          if (isLasting) this.caches.of('analyses', session.store).set(file.path, stamp, analysis);
           parts[session.transcripts.indexOf(file)] = analysis;
           finish(session, parts);
         },
       });
     } finally {
-      for (const root of byStore.keys()) this.cache('analyses', root).save(() => [{ path: root }, ...filesIn(root)]);
+      for (const root of byStore.keys()) this.caches.of('analyses', root).save(() => [{ path: root }, ...filesIn(root)]);
     }
     return analyses;
   }
 
   /** Kept for the store as a whole, since any of its files may be a fork. */
   private async forkPointsIn(agent: AgentId, root: string, files: StoredFile[]): Promise<Map<string, ForkPoint[]>> {
-    const { forkPoints } = agentOf(agent);
-    if (!forkPoints) return new Map();
+    const forks = agentOf({ agent }).backend?.rewrite?.forks;
+    if (!forks) return new Map();
     const stamp = files.reduce((all, file) => all.update(file.path + file.stamp), createHash('sha1')).digest('hex');
-    const bases = await this.cache('analyses', root).remember({ path: root, stamp }, async () => {
-      const pointsIn = await forkPoints(files, this.cache('heads', root).remember);
-      this.cache('heads', root).release(() => files);
+    const bases = await this.caches.of('analyses', root).remember({ path: root, stamp }, async () => {
+      const pointsIn = await forks.pointsInStore(files, this.caches.of('heads', root).remember);
+      this.caches.of('heads', root).release(() => files);
       return files.values().map(({ path }) => [path, pointsIn(path)] as const).filter(([, points]) => points.length > 0).toArray();
     });
     return new Map(bases);

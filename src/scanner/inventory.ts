@@ -1,18 +1,21 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Agent, FoundSession, Listing, Remember, Site } from '../agents/agent.ts';
+import type { Agent, Site } from '../agents/agent.ts';
 import { AGENTS } from '../agents/all.ts';
-import { Pace } from '../jsonl/pace.ts';
+import type { FoundSession, Listing } from '../agents/backend.ts';
 import { isCompressed } from '../jsonl/source.ts';
 import { largestFirst, sum } from '../model/collections.ts';
+import { reasonOf } from '../model/errors.ts';
 import { Family } from '../model/family.ts';
 import type { Inventory, Session, Store } from '../model/inventory.ts';
-import { reasonOf } from '../model/refusal.ts';
 import { SessionIds } from '../model/session-ids.ts';
+import type { Settings } from '../model/settings.ts';
+import { settingsOrDefaults } from '../settings/settings-file.ts';
+import { FileCache, type Remember } from '../system/cache.ts';
 import { attempt, resolvedPath } from '../system/files.ts';
 import type { Host } from '../system/host.ts';
-import { type Settings, settingsOrDefaults } from '../system/settings.ts';
-import { FileCache } from './cache.ts';
+import { ProgressMeter } from '../system/progress-meter.ts';
+import { EMPTY_FILE } from '../transcript/indexer.ts';
 import { sortTallies } from './cleanables.ts';
 import { Walker } from './walk.ts';
 
@@ -23,10 +26,8 @@ export interface ScanOptions {
   earlier?: { inventory: Inventory; isCurrent: (store: Store) => boolean };
 }
 
-export const EMPTY_FILE = 'The file is empty.';
-
 /** The sites that exist, each once and by its real path. */
-export function findSites(host: Host, settings: Settings): { agent: Agent; site: Site }[] {
+function findSites(host: Host, settings: Settings): { agent: Agent; site: Site }[] {
   const found = new Map<string, { agent: Agent; site: Site }>();
   for (const agent of AGENTS) {
     for (const site of agent.sites(host, settings)) {
@@ -38,12 +39,13 @@ export function findSites(host: Host, settings: Settings): { agent: Agent; site:
   return [...found.values()];
 }
 
-function toSession(found: FoundSession, agent: Agent, root: string, kept: SessionIds): Session {
+function toSession(found: FoundSession, agent: Agent, root: string, keptIds: SessionIds): Session {
   const { id, path, transcripts } = found;
   return {
-    key: transcripts.length > 0 ? path : `${path}#${id}`,
+    key: `${found.scope ?? root}#${id}`,
     id,
     agent: agent.id,
+    agentName: agent.name,
     store: root,
     path,
     title: found.title,
@@ -52,10 +54,11 @@ function toSession(found: FoundSession, agent: Agent, root: string, kept: Sessio
     bytes: found.bytes,
     origin: found.origin,
     parentId: found.parentId ?? null,
+    category: found.category ?? 'sessions',
     archived: found.archived ?? false,
     compressed: isCompressed(path),
     pinned: found.pinned ?? false,
-    kept: kept.has(id) || Boolean(found.parentId && kept.has(found.parentId)),
+    kept: keptIds.has(id) || Boolean(found.parentId && keptIds.has(found.parentId)),
     signalsUse: found.signalsUse,
     transcripts,
     belongings: found.belongings,
@@ -68,25 +71,25 @@ function keepSubagents(sessions: Session[]): void {
   for (const session of sessions) session.kept ||= family.withAncestors(session).some((member) => member.kept);
 }
 
-async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker, pace: Pace): Promise<{ store: Store; found: FoundSession[] }> {
+async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker, meter: ProgressMeter): Promise<{ store: Store; found: FoundSession[] }> {
   const { root, generatedIn, isEditorData } = site;
   const { tallies, listed, files, written, problems, links } = await walker.walk(site);
   const cache = new FileCache(host, 'facts', root);
-  const remember: Remember = (file, read) => cache.remember(file, (name) => pace.step().then(() => read(name)));
+  const remember: Remember = (file, read) => cache.remember(file, (name) => meter.step().then(() => read(name)));
   const listing: Listing = { host, root, files: listed, remember, problems, facts: [], links, needsRepair: [] };
-  const found = await agent.listSessions?.(listing).catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
+  const found = await agent.backend?.list(listing).catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
   cache.save(() => [...listed, ...Array.from(new Set(listed.map((file) => path.dirname(file.path))), (folder) => ({ path: folder }))]);
   const bytes = sum(tallies, (tally) => tally.bytes);
   const modified = tallies.reduce((latest, tally) => Math.max(latest, tally.modified), 0);
   const { facts, needsRepair } = listing;
-  const store = { agent: agent.id, root, bytes, files, modified, written, ...sortTallies(root, tallies), facts, problems, links, needsRepair, isEditorData, generatedIn };
+  const store = { agent: agent.id, agentName: agent.name, root, bytes, files, modified, written, ...sortTallies(root, tallies), facts, problems, links, needsRepair, isEditorData, generatedIn };
   return { store, found: found ?? [] };
 }
 
 /** Measures every store and lists its sessions. Changes nothing in any of them. */
 export async function scanStores(host: Host, { signal, onStore, earlier }: ScanOptions = {}): Promise<Inventory> {
   const { settings, problem } = settingsOrDefaults(host);
-  const kept = new SessionIds(settings.keptSessions);
+  const keptIds = new SessionIds(settings.keptSessions);
   const sites = findSites(host, settings);
   // A shared folder, such as one that holds moved databases, must not hide the stores around it.
   const walker = new Walker(sites.filter(({ site }) => !site.onlyPlaces).map(({ site }) => site.root), signal);
@@ -101,11 +104,11 @@ export async function scanStores(host: Host, { signal, onStore, earlier }: ScanO
       sessions.push(earlierSessions.get(known.root) ?? []);
       continue;
     }
-    const { store, found } = await scanStore(host, agent, site, walker, new Pace(signal));
+    const { store, found } = await scanStore(host, agent, site, walker, new ProgressMeter(signal));
     signal?.throwIfAborted();
     if (site.onlyPlaces && store.files === 0) continue;
     stores.push(store);
-    sessions.push(found.map((session) => toSession(session, agent, site.root, kept)));
+    sessions.push(found.map((session) => toSession(session, agent, site.root, keptIds)));
     if (settings.keptSessions.length > 0) keepSubagents(sessions.at(-1)!);
     onStore?.(store, sessions.at(-1)!);
   }

@@ -1,12 +1,13 @@
-import { agentOf } from '../agents/all.ts';
+import { backendOf } from '../agents/all.ts';
+import { fill } from '../jsonl/byte-source.ts';
 import { lengthOf, type Span } from '../jsonl/outline.ts';
-import type { Pace } from '../jsonl/pace.ts';
-import { fill, openSource } from '../jsonl/source.ts';
+import { openSource } from '../jsonl/source.ts';
 import { unescapeContent } from '../jsonl/window.ts';
 import type { Media } from '../model/analysis.ts';
 import type { Session } from '../model/inventory.ts';
 import { storedFile } from '../system/files.ts';
-import { indexTranscript } from './indexer.ts';
+import type { ProgressMeter } from '../system/progress-meter.ts';
+import { indexTranscript } from '../transcript/indexer.ts';
 
 /** One picture is decoded in memory. */
 export const LARGEST_PICTURE = 256 << 20;
@@ -20,7 +21,7 @@ export class Pictures {
   private readonly places = new Map<string, Promise<(Media & Span)[]>>();
 
   /** Each distinct picture that `isWanted` picks, in the order of the files. */
-  async *read(session: Session, isWanted: (media: Media) => boolean, pace?: Pace): AsyncGenerator<Picture> {
+  async *read(session: Session, isWanted: (media: Media) => boolean, meter?: ProgressMeter): AsyncGenerator<Picture> {
     const given = new Set<number>();
     for (const { path } of session.transcripts) {
       const wanted = (await this.placesIn(session, path)).filter((media) => isWanted(media) && !given.has(media.fingerprint));
@@ -32,7 +33,7 @@ export class Pictures {
         await source.skip(media.start - position);
         position = media.start + (await fill(source, written));
         given.add(media.fingerprint);
-        await pace?.advance(written.length);
+        await meter?.advance(written.length);
         yield { ...media, data: Buffer.from(unescapeContent(written.toString('latin1')), 'base64') };
       }
     }
@@ -42,7 +43,7 @@ export class Pictures {
     const key = `${path}\n${storedFile(path).stamp}`;
     if (!this.places.has(key)) {
       if (this.places.size >= 8) this.places.clear();
-      this.places.set(key, indexTranscript(path, agentOf(session.agent).rules!).then(({ index }) => [...index.media.values()]));
+      this.places.set(key, indexTranscript(path, backendOf(session).rewrite!.rules).then(({ index }) => [...index.media.values()]));
     }
     return this.places.get(key)!;
   }

@@ -1,7 +1,7 @@
 import os from 'node:os';
-import { Pace } from '../jsonl/pace.ts';
 import { sum } from '../model/collections.ts';
 import type { Host } from '../system/host.ts';
+import { ProgressMeter } from '../system/progress-meter.ts';
 import { startThread } from '../system/threads.ts';
 import { analyzeFile, type FileJob, type FileResult } from './analyze-file.ts';
 import type { HelperCalls, HelperEvents } from './helper.ts';
@@ -23,12 +23,12 @@ export async function analyzeFiles<Job extends FileJob>(host: Host, jobs: Job[],
   let next = 0;
 
   const workHere = async (): Promise<void> => {
-    const pace = new Pace(signal, onBytes);
+    const meter = new ProgressMeter(signal, onBytes);
     for (let turnStart = Date.now(); next < jobs.length; ) {
       const job = jobs[next++];
-      onResult(job, await analyzeFile(host, job, pace));
+      onResult(job, await analyzeFile(host, job, meter));
       if (Date.now() - turnStart < TURN_MS) continue;
-      await pace.pause(); // The helper may be waiting for its next batch.
+      await meter.pause(); // The helper may be waiting for its next batch.
       turnStart = Date.now();
     }
   };

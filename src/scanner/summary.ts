@@ -1,10 +1,11 @@
 import { isCompressed } from '../jsonl/source.ts';
-import { type Analysis, type Media, type RecordKind, type Savings, type TrimChoice, type TrimOptions } from '../model/analysis.ts';
+import type { Analysis, Media, RecordKind, Savings, TrimChoice, TrimOptions } from '../model/analysis.ts';
 import { getOrAdd, largestFirst, sum } from '../model/collections.ts';
 import type { StoredFile } from '../model/inventory.ts';
-import type { ForkPoint, TranscriptIndex, TranscriptRules } from '../transcript/index.ts';
-import { chosenCuts, editSavings, mediaEdits, referenceTotals, spareSavings, trimSavings } from '../transcript/savings.ts';
-import { problemOf } from './indexer.ts';
+import type { TranscriptIndex } from '../transcript/index.ts';
+import { problemOf } from '../transcript/indexer.ts';
+import type { ForkPoint, TranscriptRules } from '../transcript/rules.ts';
+import { chosenCuts, duplicateSavings, editSavings, mediaEdits, referenceTotals, trimSavings } from '../transcript/savings.ts';
 
 const KINDS_SHOWN = 5;
 const GROWTH_POINTS = 40;
@@ -69,7 +70,7 @@ export function summarize(file: StoredFile, rules: TranscriptRules, index: Trans
   const trimmed = Object.entries(trimSavings(chosenCuts(rules, index, trim))).map(([choice, saved]) => [choice, onDisk(saved)]);
   const leftByCompress = compressedSize(uniqueMedia < COMPRESSION_REACH ? uniqueMedia : figures.mediaBytes, figures.textBytes - index.repeatedTextBytes);
   const savings: Savings = {
-    optimize: onDisk(spareSavings(index, rules.unread(index, forkPoints))),
+    optimize: onDisk(duplicateSavings(index, rules.unread(index, forkPoints))),
     removeMedia: onDisk(editSavings(mediaEdits(index, edits))),
     trim: Object.fromEntries(trimmed),
     compress: isCompressed(file.path) ? 0 : onDisk(index.length - leftByCompress),

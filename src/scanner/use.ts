@@ -1,8 +1,8 @@
-import type { Blocker, Surroundings, UseCheck } from '../agents/agent.ts';
-import { agentOf } from '../agents/all.ts';
-import { quit } from '../agents/blockers.ts';
+import { agentOf, backendOf } from '../agents/all.ts';
+import type { Surroundings, UseCheck } from '../agents/backend.ts';
+import { quit } from '../agents/shared/blockers.ts';
 import { getOrAdd } from '../model/collections.ts';
-import type { Store } from '../model/inventory.ts';
+import type { Blocker, Store } from '../model/inventory.ts';
 import { UNKNOWN_PROCESS } from '../system/activity.ts';
 import type { Holder } from '../system/open-files.ts';
 import { describeProcess } from '../system/processes.ts';
@@ -10,14 +10,14 @@ import { describeProcess } from '../system/processes.ts';
 /** Tells, as of now, why a session is in use. */
 export function useCheck(surroundings: Surroundings): UseCheck {
   const checks = new Map<string, UseCheck>();
-  return (session) => getOrAdd(checks, session.store, () => agentOf(session.agent).useCheck?.(session.store, surroundings) ?? ((): undefined => undefined))(session);
+  return (session) => getOrAdd(checks, session.store, () => backendOf(session).inUse(session.store, surroundings))(session);
 }
 
 function blockerFor({ pid, file }: Holder, store: Store, { host, activity }: Surroundings): Blocker {
   if (pid === undefined) return quit(store, `${file} counts as open, and the system does not tell us by whom.`);
   const found = activity.find((other) => other.pid === pid);
   const running = found && found !== UNKNOWN_PROCESS ? found : { pid, command: '' };
-  const own = agentOf(store.agent).explainProcess?.(running, store, host);
+  const own = agentOf(store).explainProcess?.(running, store, host);
   return own ?? quit(store, `If that is not enough, end ${describeProcess(running)}, which has ${file} open.`);
 }
 
@@ -30,4 +30,4 @@ export function holdersOf(target: string, store: Store, surroundings: Surroundin
 
 /** Why the agent counts as running on a store, for the things that it does not lock one by one. */
 export const whyRunning = (store: Store, surroundings: Surroundings): Blocker | undefined =>
-  holdersOf(store.root, store, surroundings).find((blocker) => !blocker.isBystander) ?? agentOf(store.agent).whyRunning?.(store, surroundings);
+  holdersOf(store.root, store, surroundings).find((blocker) => !blocker.isBystander) ?? agentOf(store).whyRunning(store, surroundings);

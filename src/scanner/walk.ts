@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Place, Site } from '../agents/agent.ts';
+import { reasonOf } from '../model/errors.ts';
 import type { Problem, StoredFile } from '../model/inventory.ts';
-import { reasonOf } from '../model/refusal.ts';
 import { allocated, attempt, isInside, isMissing, modifiedOf, realPathOf, storedFile } from '../system/files.ts';
 import { matchName, type Pending, startMatching } from './place-matcher.ts';
 

@@ -1,5 +1,5 @@
 import { MINUTE, throttled } from '../model/collections.ts';
-import { NO_OPEN_FILES, type OpenFiles, openFiles } from './open-files.ts';
+import { NO_OPEN_FILES, openFiles, type OpenFiles } from './open-files.ts';
 import { listProcesses, type RunningProcess } from './processes.ts';
 
 /** Its path may have spaces, as in "Program Files". */

@@ -1,4 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import * as v from 'valibot';
 
 /** Of two equal keys JSON keeps the last, and what the first one protected would be lost without a word. */
 function checkKeysDiffer(node: Node): void {
@@ -22,3 +23,6 @@ export function parseEditedJson(text: string): unknown {
   checkKeysDiffer(tree!);
   return getNodeValue(tree!);
 }
+
+/** Says where in such a file something is wrong, and what. */
+export const describeIssue = (issue: v.BaseIssue<unknown>): string => `${v.getDotPath(issue) ?? 'the content'}: ${issue.message}`;

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { StoredFile } from '../model/inventory.ts';
 import { whole } from '../model/collections.ts';
-import { errorCode } from '../model/refusal.ts';
+import { errorCode } from '../model/errors.ts';
+import type { StoredFile } from '../model/inventory.ts';
 
 export const allocated = (stats: fs.Stats): number => whole(stats.blocks * 512);
 
@@ -54,6 +54,16 @@ export function attempt<T>(use: () => T): T | undefined {
     return use();
   } catch {
     return undefined;
+  }
+}
+
+/** Whether a check passes, for when its reason does not matter. */
+export function succeeds(check: () => void): boolean {
+  try {
+    check();
+    return true;
+  } catch {
+    return false;
   }
 }
 

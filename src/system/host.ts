@@ -69,3 +69,7 @@ export function ownFolders(host: Host): OwnFolders {
   if (system === 'win32') return { config, cache: path.join(local, 'cache'), state: path.join(local, 'state') };
   return { config, cache: local, state: path.join(folderOf(host, 'XDG_STATE_HOME', '.local', 'state'), 'agent-storage') };
 }
+
+/** For a path in a setting, which may start with `~`. */
+export const expandHome = (host: Host, setting: string): string =>
+  path.resolve(setting.startsWith('~') ? path.join(host.home, setting.slice(1)) : setting);

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { once } from '../model/collections.ts';
-import { errorCode, reasonOf, Refusal } from '../model/refusal.ts';
+import { errorCode } from '../model/errors.ts';
+import { refusals } from '../model/refusals.ts';
 import { OpenFile } from './files.ts';
 
 interface NativeLocks {
@@ -52,7 +53,7 @@ export function tryLock(file: string, { create = true } = {}): OpenFile | undefi
     isOurs = tryLockDescriptor(opened.descriptor);
     return isOurs ? opened : undefined;
   } catch (error) {
-    throw new Refusal('in-use', `The lock ${file} cannot be tested (${reasonOf(error)}), so it counts as held.`);
+    throw refusals.lockUntestable(file, error);
   } finally {
     if (!isOurs) opened[Symbol.dispose]();
   }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { countWhile, once } from '../model/collections.ts';
-import { errorCode } from '../model/refusal.ts';
+import { errorCode } from '../model/errors.ts';
 import { attempt, entriesOf, folded, OpenFile, resolvedPath } from './files.ts';
 import { otherProcessIds, outputOf } from './processes.ts';
 

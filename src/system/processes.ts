@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorCode } from '../model/refusal.ts';
+import { errorCode } from '../model/errors.ts';
 import { attempt, identityOf, ifPresent } from './files.ts';
 
 export interface RunningProcess {

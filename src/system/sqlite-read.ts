@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { errorCode } from '../model/refusal.ts';
+import { errorCode } from '../model/errors.ts';
 import { ifPresent, resolvedPath, stampOf } from './files.ts';
 import { connect, type Database } from './sqlite.ts';
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { errorCode, reasonOf } from '../model/refusal.ts';
+import { errorCode, reasonOf } from '../model/errors.ts';
 
 export type Database = Sqlite.Database;
 

@@ -1,7 +1,7 @@
 import { count, formatBytes, plain, shorten } from '../model/format.ts';
 import type { Failure, LeftAlone, Plan, PlanItem, Report } from '../model/plan.ts';
-import { byReason, freeDiskText, planHeadline, reportHeadline, savingText } from './wording.ts';
 import { lines, paragraphs, table } from './table.ts';
+import { byReason, freeDiskText, planHeadline, reportHeadline, savingText } from './wording.ts';
 
 /** Of the things that had nothing to do, only this many are named. */
 const IDLE_NAMED = 3;

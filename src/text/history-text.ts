@@ -1,4 +1,5 @@
-import { ACTION_NAMES, type HistoryEntry } from '../model/plan.ts';
+import { ACTIONS } from '../model/actions.ts';
+import type { HistoryEntry } from '../model/plan.ts';
 import { table } from './table.ts';
 
 export const HISTORY_HEADINGS = ['When', 'By', 'Action', 'Result'];
@@ -6,7 +7,7 @@ export const HISTORY_HEADINGS = ['When', 'By', 'Action', 'Result'];
 export const historyCells = ({ time, by, actions, summary }: HistoryEntry): string[] => [
   new Date(time).toLocaleString('sv').slice(0, -3),
   by,
-  actions.map((action) => ACTION_NAMES[action]).join(', '),
+  actions.map((action) => ACTIONS[action].name).join(', '),
   summary,
 ];
 

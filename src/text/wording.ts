@@ -1,6 +1,7 @@
+import { ACTIONS } from '../model/actions.ts';
 import { sum } from '../model/collections.ts';
 import { count, formatBytes, formatNumber } from '../model/format.ts';
-import { ACTION_NAMES, type LeftAlone, type Plan, type PlanItem, type Report } from '../model/plan.ts';
+import type { LeftAlone, Plan, PlanItem, Report } from '../model/plan.ts';
 
 export const isEstimate = (items: PlanItem[]): boolean => sum(items, (item) => (item.estimated ? Math.abs(item.bytes) : 0)) > 0.04 * Math.abs(sum(items, (item) => item.bytes));
 
@@ -9,8 +10,9 @@ export const savingText = (items: PlanItem[]): string => `${isEstimate(items) ? 
 /** "Optimize 3 sessions and free 1.2 GB" */
 export function planHeadline({ items }: Pick<Plan, 'items'>): string {
   const actions = [...new Set(items.map((item) => item.action))];
-  const noun = actions[0] === 'reclaim' ? 'folder' : items.every((item) => item.session) ? 'session' : 'item';
-  const verb = actions.length > 1 ? 'Change' : { 'remove-media': 'Remove media from', reclaim: 'Reclaim from' }[actions[0] as string] ?? ACTION_NAMES[actions[0]];
+  const first = ACTIONS[actions[0]];
+  const noun = new Set(actions.map((action) => ACTIONS[action].subject)).size > 1 ? 'item' : first.subject;
+  const verb = actions.length > 1 ? 'Change' : (first.verb ?? first.name);
   return `${verb} ${count(items.length, noun)} and ${sum(items, (item) => item.bytes) < 0 ? 'use' : 'free'} ${savingText(items)}`;
 }
 

@@ -30,13 +30,13 @@ const sealOf = ({ noun, content, before, after }: Referent, anchor: string): str
   hash('sha256', [anchor, noun, content, before, after].join('\n'), 'base64url').slice(0, 12);
 
 /** Needs no escaping in JSON. */
-export function spellReference(referent: Referent, anchor: string): string {
+export function formatReference(referent: Referent, anchor: string): string {
   const { noun, content, before, after } = referent;
   const wording = `a ${noun} from earlier in this conversation was here. The user can bring it back with Undo.`;
   return `${REFERENCE_START}${wording} ref1:${sealOf(referent, anchor)}:${content}:${before}:${after}]`;
 }
 
-/** What stands in place of a spare: text keeps its string, and media becomes a text part. */
+/** What stands in place of a duplicate: text keeps its string, and media becomes a text part. */
 export const inPlace = (noun: Noun, text: string): string => (noun === 'text' ? text : `{"type":"input_text","text":"${text}"}`);
 
 export function parseReference(text: string, anchors: string[]): Referent | undefined {

@@ -3,12 +3,15 @@ import type { TrimChoice, TrimOptions } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
 import { formatBytes } from '../model/format.ts';
 import { CONTENT_NAME_LENGTH, namedLength } from './content-name.ts';
-import type { Cut, Spare, TextEdit, TranscriptIndex, TranscriptRules } from './index.ts';
-import { withMore } from './ledger.ts';
+import type { Duplicate } from './duplicate.ts';
+import type { Cut, TranscriptIndex } from './index.ts';
 import { chainName } from './recipe.ts';
+import type { TranscriptRules } from './rules.ts';
+import { withMore } from './span-list.ts';
+import type { TextEdit } from './text-edit.ts';
 
 /** How much of a cut text stays. */
-export const KEPT_START = 400;
+export const CUT_PREFIX_BYTES = 400;
 /** Close to what a reference and a recipe's step take. */
 const INLINE_BYTES = 230;
 const STEP_BYTES = 100;
@@ -32,7 +35,7 @@ export const mediaEdits = (index: TranscriptIndex, consequences: TextEdit[] = []
 export function trimSavings(cuts: Iterable<Cut>): Partial<Record<TrimChoice, number>> {
   const savings: Partial<Record<TrimChoice, number>> = {};
   for (const cut of cuts) {
-    const left = cut.put?.length ?? KEPT_START + cutNote(cut.size).length;
+    const left = cut.put?.length ?? CUT_PREFIX_BYTES + cutNote(cut.size).length;
     savings[cut.choice] = (savings[cut.choice] ?? 0) + lengthOf(cut) - left;
   }
   return savings;
@@ -40,14 +43,14 @@ export function trimSavings(cuts: Iterable<Cut>): Partial<Record<TrimChoice, num
 
 export const editSavings = (edits: Iterable<TextEdit>): number => sum(edits, (edit) => lengthOf(edit) - edit.put.length);
 
-export function spareSavings(index: TranscriptIndex, spares: Iterable<Spare>): number {
+export function duplicateSavings(index: TranscriptIndex, duplicates: Iterable<Duplicate>): number {
   const named = new Set<number>();
-  return sum(spares, (spare) => {
-    if (spare.form === 'inline') return lengthOf(spare.copy) - INLINE_BYTES - (lengthOf(spare) - lengthOf(spare.copy)) / 3;
-    if (spare.form === 'text') return lengthOf(spare) - STEP_BYTES - CONTENT_NAME_LENGTH;
+  return sum(duplicates, (duplicate) => {
+    if (duplicate.form === 'inline') return lengthOf(duplicate.copy) - INLINE_BYTES - (lengthOf(duplicate) - lengthOf(duplicate.copy)) / 3;
+    if (duplicate.form === 'text') return lengthOf(duplicate) - STEP_BYTES - CONTENT_NAME_LENGTH;
     const before = named.size;
-    for (let item = spare.last; item >= 0 && !named.has(item); item = index.listItems[item].previous) named.add(item);
-    return lengthOf(spare) - sum(spare.keep, lengthOf) - STEP_BYTES - (1 + named.size - before) * CONTENT_NAME_LENGTH;
+    for (let item = duplicate.last; item >= 0 && !named.has(item); item = index.listItems[item].previous) named.add(item);
+    return lengthOf(duplicate) - sum(duplicate.keep, lengthOf) - STEP_BYTES - (1 + named.size - before) * CONTENT_NAME_LENGTH;
   });
 }
 

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { ACTIONS, type SessionAction } from '../model/actions.ts';
+import { reasonOf } from '../model/errors.ts';
 import { count } from '../model/format.ts';
-import { AGENT_NAMES } from '../model/inventory.ts';
-import { ACTION_NAMES, type ActionRequest, type Confirmed, type Progress, type SessionAction } from '../model/plan.ts';
-import { reasonOf } from '../model/refusal.ts';
+import type { ActionRequest, Confirmed, Progress } from '../model/plan.ts';
 import type { Deferrable, Obstacles, PlanView, ReportView } from '../model/views.ts';
 import { cliCommand, shellLine } from './cli-command.ts';
 import { confirmPlan, reasonLine, SHOW_ALL } from './confirmation.ts';
@@ -82,8 +82,8 @@ export class ActionFlow {
     const retry = (): Promise<void> => this.run(request);
     // With nothing to confirm, Reclaim still has its report to give.
     if (plan.count === 0 && request.action !== 'reclaim') return this.explain(plan, retry);
-    if (plan.count > 0 && !(await this.confirm(plan, ACTION_NAMES[request.action], request.action === 'remove-media' ? request.sessions : undefined))) return;
-    this.showReport(await this.apply(ACTION_NAMES[request.action], [{ plan: plan.id }]), retry);
+    if (plan.count > 0 && !(await this.confirm(plan, ACTIONS[request.action].name, request.action === 'remove-media' ? request.sessions : undefined))) return;
+    this.showReport(await this.apply(ACTIONS[request.action].name, [{ plan: plan.id }]), retry);
   }
 
   async apply(title: string, confirmed: Confirmed[], onProgress?: (progress: Progress) => void): Promise<ReportView> {
@@ -103,7 +103,7 @@ export class ActionFlow {
   }
 
   async defer({ items, notes }: Deferrable): Promise<void> {
-    const what = [...new Set(items.map(({ action }) => ACTION_NAMES[action]))].join(' and ');
+    const what = [...new Set(items.map(({ action }) => ACTIONS[action].name))].join(' and ');
     const detail = [...notes, 'It runs by itself once the agent has closed the session, as long as an editor window is open.'].join('\n\n');
     const confirmed = await vscode.window.showWarningMessage(`${count(items.length, 'session is', 'sessions are')} in use. ${what} later?`, { modal: true, detail }, WHEN_CLOSED);
     if (confirmed) await this.model.engine.defer(items);
@@ -114,7 +114,7 @@ export class ActionFlow {
     const agents = [...new Set(busyStores.map(({ agent }) => agent))];
     const lines = agents.map((agent) => shellLine(cliCommand(this.context, 'clean', 'caches', 'logs', '--agent', agent, '--yes')));
     await vscode.env.clipboard.writeText(lines.join('\n'));
-    void vscode.window.showInformationMessage(`Copied. Quit ${vscode.env.appName}, then run it in a terminal to clean the caches and logs of ${agents.map((agent) => AGENT_NAMES[agent]).join(' and ')}.`);
+    void vscode.window.showInformationMessage(`Copied. Quit ${vscode.env.appName}, then run it in a terminal to clean the caches and logs of ${[...new Set(busyStores.map(({ agentName }) => agentName))].join(' and ')}.`);
   }
 
   /** Those of the busy stores that this editor itself keeps busy. */
@@ -135,7 +135,7 @@ export class ActionFlow {
   }
 
   private plan(request: ActionRequest): Promise<PlanView> {
-    return this.model.task(`Planning ${ACTION_NAMES[request.action]}`, (task) => this.model.engine.plan(task, [request]));
+    return this.model.task(`Planning ${ACTIONS[request.action].name}`, (task) => this.model.engine.plan(task, [request]));
   }
 
   /** `withPictures` are the sessions whose pictures may be saved first. */

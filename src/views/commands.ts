@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
+import { type Action, ACTIONS, ALL_ACTIONS, isSessionAction, type SessionAction } from '../model/actions.ts';
 import { DAY } from '../model/collections.ts';
 import { formatBytes } from '../model/format.ts';
-import { ACTION_NAMES, type SessionAction } from '../model/plan.ts';
 import type { GroupBy, TreeEntry } from '../model/views.ts';
 import { historyText } from '../text/history-text.ts';
 import type { ActionFlow } from './action-flow.ts';
-import { cleanUpCursor, cursorCommands } from './cursor-cleanup.ts';
 import type { Dashboard } from './dashboard.ts';
 import type { Documents } from './documents.ts';
-import { commandId, type CommandName, COMMANDS } from './ids.ts';
+import { type CommandName, prefixed } from './ids.ts';
 import type { Model } from './model.ts';
+import { runOwnCleanup } from './own-cleanup.ts';
 import { pickCleanables, pickOne, pickSession, pickSessions } from './pickers.ts';
 import { reveal } from './reveal.ts';
 import type { StatusBar } from './status-bar.ts';
@@ -44,14 +44,24 @@ const keysOf = (entries: TreeEntry[]): string[] => entries.flatMap((entry) => (e
 const cleanPathsOf = (entry: TreeEntry): string[] => (entry.kind === 'category' ? entry.paths : entry.kind === 'cleanable' ? [entry.item.paths[0]] : []);
 const pathOf = (entry: TreeEntry): string => (entry.kind === 'session' ? entry.row.path : 'root' in entry ? entry.root : cleanPathsOf(entry)[0]);
 
-function handlers({ model, flow, tree, statusBar, dashboard, documents }: Views): Record<CommandName, Handler> {
-  const onSessions =
-    (title: string, use: (keys: string[]) => unknown, action?: SessionAction): Handler =>
-    async (entries) => {
-      const keys = entries.length > 0 ? keysOf(entries) : await pickSessions(model, title, action);
-      if (keys?.length) await use(keys);
-    };
-  const acting = (action: SessionAction): Handler => onSessions(ACTION_NAMES[action], (keys) => flow.onSessions(action, keys), action);
+/** Uses the selected rows, or else asks for sessions. */
+function withSessions(model: Model, title: string, use: (keys: string[]) => unknown, action?: SessionAction): Handler {
+  return async (entries) => {
+    const keys = entries.length > 0 ? keysOf(entries) : await pickSessions(model, title, action);
+    if (keys?.length) await use(keys);
+  };
+}
+
+function actionHandler(action: Action, { model, flow }: Views): Handler {
+  if (isSessionAction(action)) return withSessions(model, ACTIONS[action].name, (keys) => flow.onSessions(action, keys), action);
+  const others: Record<typeof action, Handler> = {
+    clean: async (entries) => flow.clean(entries.length > 0 ? entries.flatMap(cleanPathsOf) : await pickCleanables(model)),
+    reclaim: () => flow.reclaim(),
+  };
+  return others[action];
+}
+
+function otherHandlers({ model, flow, tree, statusBar, dashboard, documents }: Views): Record<CommandName, Handler> {
   const picking = <T>(title: string, choices: { label: string; value: T }[], use: (value: T) => unknown): Handler => async () => {
     const value = await pickOne(title, choices);
     if (value !== undefined) await use(value);
@@ -60,23 +70,15 @@ function handlers({ model, flow, tree, statusBar, dashboard, documents }: Views)
     freeUpSpace: () => dashboard.show({ page: 'free' }),
     openDashboard: () => dashboard.show({ page: 'overview' }),
     refresh: () => model.refresh(),
-    optimize: acting('optimize'),
-    compress: acting('compress'),
-    undo: acting('undo'),
-    trim: acting('trim'),
-    removeMedia: acting('remove-media'),
-    delete: acting('delete'),
-    clean: async (entries) => flow.clean(entries.length > 0 ? entries.flatMap(cleanPathsOf) : await pickCleanables(model)),
-    reclaim: () => flow.reclaim(),
-    keep: onSessions('Keep', (keys) => model.engine.keep(keys, true)),
-    unkeep: onSessions('Stop keeping', (keys) => model.engine.keep(keys, false)),
-    stopWaiting: onSessions('Stop waiting', (keys) => model.engine.stopWaiting(keys)),
+    keep: withSessions(model, 'Keep', (keys) => model.engine.keep(keys, true)),
+    unkeep: withSessions(model, 'Stop keeping', (keys) => model.engine.keep(keys, false)),
+    stopWaiting: withSessions(model, 'Stop waiting', (keys) => model.engine.stopWaiting(keys)),
     async openSession(entries, first) {
       const key = typeof first === 'string' ? first : (keysOf(entries)[0] ?? (await pickSession(model, 'Open session')));
       if (key) dashboard.show({ page: 'session', key });
     },
     openPicture: ([entry]) => entry?.kind === 'media' && documents.showPicture(entry.session, entry.media),
-    savePictures: onSessions('Save pictures', (keys) => flow.savePictures(keys), 'remove-media'),
+    savePictures: withSessions(model, 'Save pictures', (keys) => flow.savePictures(keys), 'remove-media'),
     reveal: ([entry]) => entry && reveal(pathOf(entry)),
     groupBy: picking('Group sessions by', GROUPINGS, (groupBy) => tree.arrange({ groupBy })),
     filterBySize: picking('Show', SIZES, (minBytes) => tree.arrange({ minBytes })),
@@ -90,19 +92,21 @@ function handlers({ model, flow, tree, statusBar, dashboard, documents }: Views)
       [{ label: 'Off', value: false }, { label: 'On', value: true }],
       (isOn) => flow.setAutomaticCare(isOn),
     ),
-    cleanUpCursor: () => cleanUpCursor(model),
+    cleanUpCursor: () => runOwnCleanup(model),
   };
 }
 
 const isEntry = (argument: unknown): argument is TreeEntry => typeof argument === 'object' && argument !== null && 'kind' in argument;
 
 export function registerCommands(views: Views): vscode.Disposable {
-  const all = handlers(views);
-  const register = (name: CommandName): vscode.Disposable =>
-    vscode.commands.registerCommand(commandId(name), (first?: unknown, selection?: unknown) => {
+  const handlers: [string, Handler][] = [
+    ...Object.entries(otherHandlers(views)),
+    ...ALL_ACTIONS.map((action): [string, Handler] => [ACTIONS[action].command.id, actionHandler(action, views)]),
+  ];
+  const register = ([id, handler]: [string, Handler]): vscode.Disposable =>
+    vscode.commands.registerCommand(prefixed(id), (first?: unknown, selection?: unknown) => {
       const entries = (Array.isArray(selection) ? selection : [first]).filter(isEntry);
-      return views.flow.guarded(() => all[name](entries, first));
+      return views.flow.guarded(() => handler(entries, first));
     });
-  if (/cursor/i.test(vscode.env.appName)) void cursorCommands().then(({ length }) => vscode.commands.executeCommand('setContext', 'agentStorage.inCursor', length > 0));
-  return vscode.Disposable.from(...COMMANDS.map(register));
+  return vscode.Disposable.from(...handlers.map(register));
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { ACTIONS } from '../model/actions.ts';
 import { sum } from '../model/collections.ts';
 import { formatBytes, formatNumber } from '../model/format.ts';
-import { ACTION_NAMES } from '../model/plan.ts';
 import type { PlanView, Reason } from '../model/views.ts';
 import { inert } from './safe-text.ts';
 
@@ -15,7 +15,7 @@ export const reasonLine = ({ reason, count, title }: Reason): string => inert(`$
 
 function itemLines({ items }: PlanView): string[] {
   const isMixed = items.some(({ action }) => action !== items[0].action);
-  return items.flatMap(({ action, title, bytes, includes = [] }) => [`• ${isMixed ? `${ACTION_NAMES[action]}: ` : ''}${inert(title, 70)} (${formatBytes(Math.abs(bytes))})`, ...includes.map((part) => `    with ${inert(part, 200)}`)]);
+  return items.flatMap(({ action, title, bytes, includes = [] }) => [`• ${isMixed ? `${ACTIONS[action].name}: ` : ''}${inert(title, 70)} (${formatBytes(Math.abs(bytes))})`, ...includes.map((part) => `    with ${inert(part, 200)}`)]);
 }
 
 /** The first lines, and how many of `total` that leaves out. */

@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import * as vscode from 'vscode';
 import type { HostCalls, PageCalls, Route } from '../model/dashboard-protocol.ts';
-import { reasonOf } from '../model/refusal.ts';
+import { reasonOf } from '../model/errors.ts';
 import type { ActionFlow } from './action-flow.ts';
 import { DASHBOARD_VIEW } from './ids.ts';
 import type { Model } from './model.ts';

@@ -3,7 +3,7 @@ import { extensionFor, type Media } from '../model/analysis.ts';
 import type { Model } from './model.ts';
 
 const SCHEME = 'agent-storage';
-const TEXTS_KEPT = 20;
+const MOST_DOCUMENTS = 20;
 
 const readOnly = (): never => {
   throw vscode.FileSystemError.NoPermissions();
@@ -59,7 +59,7 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   private async show(name: string, read: () => Promise<Uint8Array | undefined>): Promise<void> {
     const path = `/${Date.now().toString(36)}${++this.opened}/${name}`;
     this.contents.set(path, read);
-    if (this.contents.size > TEXTS_KEPT) this.contents.delete(this.contents.keys().next().value!);
+    if (this.contents.size > MOST_DOCUMENTS) this.contents.delete(this.contents.keys().next().value!);
     await vscode.commands.executeCommand('vscode.open', vscode.Uri.from({ scheme: SCHEME, path }));
   }
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { type CliCommand, cliCommand } from './cli-command.ts';
+import { cliCommand, type CliCommand } from './cli-command.ts';
 import { MCP_PROVIDER } from './ids.ts';
 
 /** Cursor has an API of its own for this. */

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { EditorEvents, EditorService } from '../engine/live/service.ts';
+import { reasonOf } from '../model/errors.ts';
 import type { Overview } from '../model/overview.ts';
 import type { HistoryEntry, Progress } from '../model/plan.ts';
-import { reasonOf } from '../model/refusal.ts';
 import type { ReportView } from '../model/views.ts';
 import type { Host } from '../system/host.ts';
 import { startThread, type Thread } from '../system/threads.ts';

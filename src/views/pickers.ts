@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import type { SessionAction } from '../model/actions.ts';
 import { DEFAULT_TRIM, TRIM_CHOICES, type TrimOptions } from '../model/analysis.ts';
 import { largestFirst, sum } from '../model/collections.ts';
 import { count, formatBytes, formatDate } from '../model/format.ts';
-import { AGENT_NAMES, CATEGORY_NAMES } from '../model/inventory.ts';
+import { CATEGORY_NAMES } from '../model/inventory.ts';
 import type { Focus } from '../model/overview.ts';
-import type { SessionAction } from '../model/plan.ts';
 import { marksOf, type PlanView, titleOf } from '../model/views.ts';
 import type { Model } from './model.ts';
 import { inert } from './safe-text.ts';
@@ -27,7 +27,7 @@ async function sessionChoices(model: Model, action?: SessionAction): Promise<Cho
     value: row.key,
     label: inert(titleOf(row), 100),
     description: [formatBytes(row.bytes), ...marksOf(row)].join(' · '),
-    detail: inert([AGENT_NAMES[row.agent], formatDate(row.lastUsed), row.project].filter(Boolean).join(' · ')),
+    detail: inert([row.agentName, formatDate(row.lastUsed), row.project].filter(Boolean).join(' · ')),
   }));
 }
 
@@ -50,7 +50,7 @@ export async function pickCleanables(model: Model, { agent, category }: Focus = 
     .sort(largestFirst)
     .map(({ store, items, bytes }) => ({
       value: items.map((item) => item.paths[0]),
-      label: `${AGENT_NAMES[store.agent]}: ${items[0].what}`,
+      label: `${store.agentName}: ${items[0].what}`,
       description: `${formatBytes(bytes)} · ${CATEGORY_NAMES[items[0].category]} · ${count(items.length, 'item')}`,
       detail: inert(`${items[0].cost} In ${store.root}`),
     }));

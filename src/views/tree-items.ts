@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { count, formatBytes, formatDate } from '../model/format.ts';
-import { AGENT_NAMES } from '../model/inventory.ts';
 import { actionsFor, marksOf, type SessionRow, type TreeEntry } from '../model/views.ts';
 import { commandId, type CommandName } from './ids.ts';
 import { inert } from './safe-text.ts';
@@ -27,7 +26,7 @@ function sessionLook({ row, subagents, bytes }: Extract<TreeEntry, { kind: 'sess
     remarks: [...marksOf(row), subagents > 0 && `${formatBytes(row.bytes)} and ${count(subagents, 'subagent')}`, Boolean(figures?.repeatedBytes) && `${formatBytes(figures!.repeatedBytes)} repeats`],
     tooltip: [
       row.title,
-      `${AGENT_NAMES[row.agent]} · ${row.origin} · last used ${formatDate(row.lastUsed)}`,
+      `${row.agentName} · ${row.origin} · last used ${formatDate(row.lastUsed)}`,
       row.project,
       `${formatBytes(row.bytes)} on disk${subagents > 0 ? `, and ${formatBytes(bytes)} with its ${count(subagents, 'subagent')}` : ''}`,
       figures && figures.mediaCount > 0 && `${count(figures.uniqueMediaCount, 'picture')}, stored ${count(figures.mediaCount, 'time')}`,
@@ -43,7 +42,7 @@ function sessionLook({ row, subagents, bytes }: Extract<TreeEntry, { kind: 'sess
 function lookOf(entry: TreeEntry): Look {
   switch (entry.kind) {
     case 'agent':
-      return { icon: 'robot', abilities: [entry.agent === 'cursor' && 'cursor'] };
+      return { icon: 'robot', abilities: [entry.hasOwnCleanup && 'own-cleanup'] };
     case 'store':
       return { icon: 'database', remarks: [count(entry.files, 'file')], tooltip: [entry.root], abilities: ['reveal'] };
     case 'group':
@@ -60,8 +59,10 @@ function lookOf(entry: TreeEntry): Look {
       return { icon: 'file', remarks: [entry.item.what], tooltip: [entry.item.what, entry.item.cost, ...entry.item.paths], abilities: ['clean', 'reveal'] };
     case 'more':
       return { icon: 'ellipsis', onClick: 'showMore' };
-    default:
-      return { icon: entry.kind === 'fact' ? 'info' : 'warning', tooltip: [entry.label, entry.detail] };
+    case 'fact':
+      return { icon: 'info', tooltip: [entry.label, entry.detail] };
+    case 'problem':
+      return { icon: 'warning', tooltip: [entry.label, entry.detail] };
   }
 }
 

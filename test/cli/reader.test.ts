@@ -84,10 +84,10 @@ describe('The JSONL reader', () => {
     const itemsIn = (bytes, sizes, mostKnown) => {
       const known = [];
       const facts = (value) => {
-        const { start, size, echo, children = [] } = value.get('history') ?? {};
-        const items = [...(echo?.source.items.slice(0, echo.count) ?? []), ...children.map((item) => ({ key: item.key, kind: item.kind, end: item.end - start }))];
+        const { start, size, repeatedPrefix, children = [] } = value.get('history') ?? {};
+        const items = [...(repeatedPrefix?.source.items.slice(0, repeatedPrefix.count) ?? []), ...children.map((item) => ({ key: item.key, kind: item.kind, end: item.end - start }))];
         if (items.length > 0 && items.every(({ key, kind }, i) => kind === 'object' && key === i)) known.unshift({ start, items });
-        echoes += Number(Boolean(echo));
+        echoes += Number(Boolean(repeatedPrefix));
         return [size, items];
       };
       return read(bytes, shape, sizes, facts, { knownArrays: () => known.slice(0, mostKnown) });
@@ -118,9 +118,9 @@ describe('The JSONL reader', () => {
         }
         let known = [];
         const echoed = (value) => {
-          const { start, size, echo } = value.get('history');
+          const { start, size, repeatedPrefix } = value.get('history');
           known = [{ start, items: ends.slice(0, size).map((end) => ({ end })) }];
-          return echo?.count ?? 0;
+          return repeatedPrefix?.count ?? 0;
         };
         assert.deepEqual((await read(Buffer.concat(lines), shape, [1e6], echoed, { knownArrays: () => known })).map(([, , count]) => count), expected);
       }),

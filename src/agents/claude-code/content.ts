@@ -1,5 +1,7 @@
 import type { Value } from '../../jsonl/outline.ts';
-import { BLANK_PNG, isMediaType, noteMedia, nounFor, removedNote, replace, type TranscriptIndex } from '../../transcript/index.ts';
+import { noteMedia, type TranscriptIndex } from '../../transcript/index.ts';
+import { BLANK_PNG, isMediaType, nounFor, removedNote } from '../../transcript/media.ts';
+import { replace } from '../../transcript/text-edit.ts';
 
 export interface Visitor {
   /** Whether the model may be sent what is here. */

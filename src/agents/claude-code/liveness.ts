@@ -2,13 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
 import { DAY } from '../../model/collections.ts';
-import type { Inventory, Store } from '../../model/inventory.ts';
+import type { Blocker, Inventory, Store } from '../../model/inventory.ts';
+import { refusals } from '../../model/refusals.ts';
 import { isProgram, isRecent } from '../../system/activity.ts';
 import { attempt, identityOf, readJson } from '../../system/files.ts';
 import { isAlive, type RunningProcess, startTicksOf, usesFolder } from '../../system/processes.ts';
 import { readIfExists } from '../../system/volumes.ts';
-import { type Blocker, RECENTLY_WRITTEN, type Surroundings, type UseCheck } from '../agent.ts';
-import { quit, quitProcess, waitAfterWrite } from '../blockers.ts';
+import type { Surroundings, UseCheck } from '../backend.ts';
+import { quit, quitProcess, waitAfterWrite } from '../shared/blockers.ts';
 
 const ANY_SESSION = '*';
 const Running = v.object({ pid: v.number(), sessionId: v.string(), procStart: v.optional(v.unknown()), pidDomain: v.optional(v.string()) });
@@ -54,9 +55,9 @@ export function useCheck(root: string, { inventory }: Surroundings): UseCheck {
   const projectsOf = (home: string): string | undefined => attempt(() => identityOf(path.join(home, 'projects')));
   const sharing = claudeRoots(inventory).filter((other) => other !== root && projectsOf(other) === projectsOf(root));
   const live = new Set([root, ...sharing].flatMap(registrationsIn).map(({ sessionId }) => sessionId));
-  return ({ id, parentId, transcripts, signalsUse }) => {
-    if (live.has(id) || live.has(parentId ?? ANY_SESSION) || live.has(ANY_SESSION)) return 'Claude Code has it open. Leave that conversation, then try again.';
-    return !signalsUse && transcripts.some((file) => isRecent(file.modified)) ? RECENTLY_WRITTEN : undefined;
+  return ({ id, parentId, transcripts, signalsUse, agentName }) => {
+    if (live.has(id) || live.has(parentId ?? ANY_SESSION) || live.has(ANY_SESSION)) return refusals.conversationOpen(agentName);
+    return !signalsUse && transcripts.some((file) => isRecent(file.modified)) ? refusals.recentlyWritten() : undefined;
   };
 }
 

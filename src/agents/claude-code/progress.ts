@@ -1,8 +1,10 @@
 import { type KnownArray, lengthOf, LONG_TEXT, shifted, type Value } from '../../jsonl/outline.ts';
 import { sum } from '../../model/collections.ts';
 import { type Copy, sourceOf } from '../../transcript/copy-table.ts';
-import { copyOf, keepOnly, noteText, noteCut, type TextEdit, type TranscriptIndex } from '../../transcript/index.ts';
-import { addListItems, isRestorable, listSpelling, type RecipeSlot } from '../../transcript/recipe.ts';
+import { copyOf, noteCut, noteText, type TranscriptIndex } from '../../transcript/index.ts';
+import { addListItems, listLayout } from '../../transcript/note-recipes.ts';
+import { isRestorable, type RecipeSlot } from '../../transcript/recipe.ts';
+import { keepOnly, type TextEdit } from '../../transcript/text-edit.ts';
 import { noteContent } from './content.ts';
 
 /** All that is needed to note an item again without reading it. Its offsets count from the start of its history. */
@@ -51,10 +53,10 @@ function noteItem(value: Value, origin: number, previous: Item | undefined, inde
 }
 
 /** Notes the items at the start of a history that the reader found to repeat an earlier one. */
-function noteEchoedItems({ start, echo }: Value, index: TranscriptIndex): Item[] {
-  if (!echo) return [];
-  index.echoes.push({ start, end: start + echo.length, source: echo.source.start });
-  const items = (echo.source as History).items.slice(0, echo.count);
+function noteRepeatedItems({ start, repeatedPrefix }: Value, index: TranscriptIndex): Item[] {
+  if (!repeatedPrefix) return [];
+  index.provenRepeats.push({ start, end: start + repeatedPrefix.length, source: repeatedPrefix.source.start });
+  const items = (repeatedPrefix.source as History).items.slice(0, repeatedPrefix.count);
   const last = items.at(-1)!;
   index.repeatedTextBytes += last.textBytes;
   for (let media = last.media; media; media = media.previous) {
@@ -71,9 +73,9 @@ function answeredCalls(data: Value, items: Item[]): Item[] {
 }
 
 /** Makes a history its subagent's last one, and returns the number of its last item. */
-function remember(agent: string | undefined, { start, echo }: Value, items: Item[], histories: Histories, index: TranscriptIndex): number {
+function remember(agent: string | undefined, { start, repeatedPrefix }: Value, items: Item[], histories: Histories, index: TranscriptIndex): number {
   const { items: earlier = [], numbers = [] } = histories.get(agent) ?? {};
-  let shared = echo?.source.items === earlier ? echo.count : 0;
+  let shared = repeatedPrefix?.source.items === earlier ? repeatedPrefix.count : 0;
   while (shared < earlier.length && earlier[shared].fingerprint === items[shared]?.fingerprint) shared++;
   numbers.length = shared;
   for (const number of addListItems(index, items.slice(shared).map((item) => copyAt(start, item)), numbers.at(-1))) numbers.push(number);
@@ -84,7 +86,7 @@ function remember(agent: string | undefined, { start, echo }: Value, items: Item
 }
 
 function noteHistory(data: Value, history: Value, slot: RecipeSlot | undefined, histories: Histories, index: TranscriptIndex): void {
-  const items = noteEchoedItems(history, index);
+  const items = noteRepeatedItems(history, index);
   const onlyCopies: Item[] = [];
   for (const value of history.children) {
     const isOnlyCopy = !sourceOf(index.copies, copyOf(value));
@@ -98,8 +100,8 @@ function noteHistory(data: Value, history: Value, slot: RecipeSlot | undefined, 
   const calls = answeredCalls(data, items);
   for (const edit of keepOnly(history, placed(calls))) noteCut(index, edit, 'progress', edit.put, lengthOf(history));
   const keep = placed([...calls, ...onlyCopies]);
-  const spelling = slot && !isRestorable(slot, history) && lengthOf(history) - sum(keep, lengthOf) >= LONG_TEXT && listSpelling(history, items, history.start);
-  if (spelling) index.spares.push({ form: 'list', ...spelling, slot, last: remember(data.label('agentId'), history, items, histories, index), keep, whenEmpty: '[]' });
+  const layout = slot && !isRestorable(slot, history) && lengthOf(history) - sum(keep, lengthOf) >= LONG_TEXT && listLayout(history, items, history.start);
+  if (layout) index.duplicates.push({ form: 'list', ...layout, slot, last: remember(data.label('agentId'), history, items, histories, index), keep, whenEmpty: '[]' });
 }
 
 /** Notes a progress record's `data`, and returns its kind. */

@@ -1,7 +1,9 @@
 import { lengthOf, LONG_TEXT, type Value } from '../../jsonl/outline.ts';
 import { addCopy, sourceOf } from '../../transcript/copy-table.ts';
-import { copyOf, noteText, noteCut, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
-import { noteRecipe, type RecipeSlot } from '../../transcript/recipe.ts';
+import { copyOf, noteCut, noteText, type TranscriptIndex } from '../../transcript/index.ts';
+import { noteRecipe } from '../../transcript/note-recipes.ts';
+import type { RecipeSlot } from '../../transcript/recipe.ts';
+import type { TranscriptRules } from '../../transcript/rules.ts';
 import { noteContent, type Visitor } from './content.ts';
 import { type Histories, noteProgress } from './progress.ts';
 import { CLAUDE_SHAPE } from './shape.ts';
@@ -23,7 +25,7 @@ function addMirror(text: Value, slot: RecipeSlot | undefined, index: Index, sour
   const { start, end } = text.content;
   const isWholeString = (text.payload?.start ?? start) === start;
   if (!slot || !isWholeString || end - start < LONG_TEXT) return;
-  index.spares.push({ form: 'text', start, end, slot, path: text.path, copy: copyOf(source ?? text), numbered: source !== undefined });
+  index.duplicates.push({ form: 'text', start, end, slot, path: text.path, copy: copyOf(source ?? text), numbered: source !== undefined });
 }
 
 function noteSent(record: Value, value: Value | undefined, index: Index): void {
@@ -62,6 +64,7 @@ function noteToolUseResult(record: Value, result: Value, slot: RecipeSlot | unde
 
 export const claudeRules: TranscriptRules<ClaudeState> = {
   shape: CLAUDE_SHAPE,
+  hasCuts: true,
   initialState: () => ({ ...newThinkingState(), histories: new Map() }),
 
   note(record, line, index) {
@@ -85,7 +88,7 @@ export const claudeRules: TranscriptRules<ClaudeState> = {
   },
 
   knownArrays: (index) => [...index.state.histories.values()].reverse(),
-  unread: (index) => index.spares.values().filter((spare) => spare.form === 'list' || sourceOf(index.copies, spare.copy)),
+  unread: (index) => index.duplicates.values().filter((duplicate) => duplicate.form === 'list' || sourceOf(index.copies, duplicate.copy)),
   afterRemovingMedia: (index) => thinkingAfterMedia(index.state),
   moreCuts: (index, options) => thinkingCuts(index.state, options),
 };

@@ -1,15 +1,18 @@
 import path from 'node:path';
 import { LABEL, type Shape, type Value } from '../../jsonl/outline.ts';
 import { getOrAdd, sum } from '../../model/collections.ts';
+import { reasonOf } from '../../model/errors.ts';
 import type { Origin, StoredFile } from '../../model/inventory.ts';
-import { reasonOf } from '../../model/refusal.ts';
 import { attempt, readJson } from '../../system/files.ts';
 import { isAtLeast } from '../../system/versions.ts';
-import { type FoundSession, type Listing, textsOf, titleFrom } from '../agent.ts';
-import { readEnds } from '../ends.ts';
+import type { FoundSession, Listing } from '../backend.ts';
+import { readEnds } from '../shared/ends.ts';
+import { textsOf, titleFrom } from '../shared/titles.ts';
 
 /** The oldest version that we have seen keep a file in `sessions/` while it runs. */
 const SIGNALS_USE_SINCE = '2.1.358';
+/** Each holds a folder per conversation, named by its id. */
+export const BY_ID = ['file-history', 'session-env', 'tasks', 'image-cache', 'uploads'];
 const ORIGINS: Record<string, Origin | undefined> = { 'claude-vscode': 'editor', cli: 'cli', 'sdk-cli': 'cli' };
 
 const LABELS = ['type', 'customTitle', 'aiTitle', 'summary', 'cwd', 'entrypoint', 'version', 'sessionId', 'isMeta', 'isCompactSummary'];
@@ -79,6 +82,7 @@ export async function listClaudeSessions({ root, files, remember }: Listing): Pr
     const parentId = !isSubagent ? undefined : parts.length > 3 ? parts[2] : facts.sessionId;
     sessions.push({
       id: name.slice(0, -'.jsonl'.length),
+      scope: path.dirname(file.path),
       path: file.path,
       title: titleFrom(isSubagent ? descriptionOf(file.path) : undefined, facts.title),
       project: facts.cwd ?? null,

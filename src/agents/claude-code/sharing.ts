@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { FileSource } from '../../jsonl/source.ts';
 import { isInside } from '../../system/files.ts';
-import type { Agent } from '../agent.ts';
+import type { SharedFolder } from '../shared/file-removal.ts';
 
 const FOLDER = 'tool-results';
 /** Enough for an id and the separator after it, however that is escaped. */
 const LEAD = 48;
 
 /** A fork copies the conversation, but still points at its parent's large tool results. */
-export const toolResults: Agent['sharing'] = {
+export const toolResults: SharedFolder = {
   folderOf: (session) => path.join(path.dirname(session.path), session.id, FOLDER),
 
   unlistedTranscripts({ root, links, problems }) {

@@ -1,6 +1,8 @@
 import { lengthOf, type Value } from '../../jsonl/outline.ts';
 import type { TrimOptions } from '../../model/analysis.ts';
-import { type Consequences, type Cut, removeMembers, type TextEdit } from '../../transcript/index.ts';
+import type { Cut } from '../../transcript/index.ts';
+import type { Consequences } from '../../transcript/rules.ts';
+import { removeMembers, type TextEdit } from '../../transcript/text-edit.ts';
 
 /** The thinking of one record. */
 interface Thought {
@@ -74,6 +76,6 @@ export function thinkingAfterMedia(state: ThinkingState): Consequences {
   return {
     edits: removalOf(state, later),
     note: 'Thinking that came after a removed picture goes too: the API would refuse it without the picture.',
-    refusal: isBlocked ? 'Its last turn is unfinished and needs its thinking, which needs the pictures. Send one more message first.' : undefined,
+    isBlocked,
   };
 }

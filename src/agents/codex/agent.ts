@@ -1,17 +1,14 @@
 import type { Agent } from '../agent.ts';
-import { codexSites } from './homes.ts';
-import { findForkPoints } from './lineage.ts';
-import { explainProcess, useCheck, whyRunning } from './liveness.ts';
-import { codexRules } from './rules.ts';
-import { listCodexSessions } from './sessions.ts';
+import { codexBackend } from './backend.ts';
+import { codexSites } from './home/layout.ts';
+import { explainProcess, whyRunning } from './home/liveness.ts';
 
 export const codex: Agent = {
   id: 'codex',
+  name: 'Codex',
   sites: codexSites,
-  listSessions: listCodexSessions,
-  rules: codexRules,
-  forkPoints: findForkPoints,
-  useCheck,
+  hasExtraStores: true,
   whyRunning,
   explainProcess,
+  backend: codexBackend,
 };

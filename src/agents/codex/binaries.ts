@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import which from 'which';
+import type { Settings } from '../../model/settings.ts';
 import { Activity } from '../../system/activity.ts';
 import { ChildProgram } from '../../system/child-program.ts';
 import { attempt, entriesOf, folded, resolvedPath } from '../../system/files.ts';
-import { cacheFolders, type Host } from '../../system/host.ts';
-import { expandHome, type Settings } from '../../system/settings.ts';
+import { cacheFolders, expandHome, type Host } from '../../system/host.ts';
 import { byVersion, versionIn } from '../../system/versions.ts';
 
 export interface CodexBinary {

@@ -1,16 +1,15 @@
 import path from 'node:path';
+import type { OwnCleanup } from '../../model/inventory.ts';
 import { bothFolders, cacheFolders, configFolders, folderOf, onEverySystem } from '../../system/host.ts';
-import { type Agent, editorSitesAt, type Place, sitesAt } from '../agent.ts';
-import { whileEditorRuns } from '../editors.ts';
-import { cache, EDITOR_CACHES, kept, logs, oldVersions } from '../places.ts';
-import { listCliChats } from './cli-chats.ts';
-import { listEditorChats } from './editor-chats.ts';
-import { noteGoneWorkspaces } from './workspaces.ts';
+import type { Agent, Place } from '../agent.ts';
+import { whileEditorRuns } from '../shared/editors.ts';
+import { cache, EDITOR_CACHES, editorSitesAt, logs, oldVersions, protectedPlace, sitesAt } from '../shared/places.ts';
+import { cursorBackend } from './backend.ts';
 
 const WORKER = 'User/globalStorage/anysphere.cursor-agent-worker/agent-cli/.local';
 
 const EDITOR_PLACES: Place[] = [
-  kept('{User,Backups,auth.json,Local Storage,Cookies*}'),
+  protectedPlace('{User,Backups,auth.json,Local Storage,Cookies*}'),
   { at: 'User/globalStorage/state.vscdb{,-wal,-shm}', category: 'sessions', listed: true },
   { at: 'User/workspaceStorage', category: 'protected', listed: true },
   {
@@ -29,11 +28,21 @@ const CLI_PLACES: Place[] = [
   { at: 'projects/*/agent-transcripts', category: 'sessions' },
   { at: 'projects/*/assets', category: 'generated-images' },
   { at: 'worktrees', category: 'worktrees' },
-  kept('{*.json,extensions,rules,skills*,plans,commands}'),
+  protectedPlace('{*.json,extensions,rules,skills*,plans,commands}'),
 ];
+
+const OWN_CLEANUP: OwnCleanup = {
+  appName: 'cursor',
+  commands: [
+    { id: 'developer.reclaimFreeSpace', label: 'Reclaim free space', detail: 'Gives free pages of the chat database back. Keeps every chat.', rewrites: false },
+    { id: 'developer.gcAgentKvBlobs', label: 'Remove unused blobs', detail: 'Keeps every chat. On a very large database it can take an hour and free little.', rewrites: true },
+    { id: 'developer.deleteOldChats', label: 'Delete old chats', detail: 'Cursor asks for an age, and deletes older chats for good.', rewrites: true },
+  ],
+};
 
 export const cursor: Agent = {
   id: 'cursor',
+  name: 'Cursor',
   sites: (host) => [
     ...editorSitesAt(onEverySystem(configFolders(host), 'Cursor'), EDITOR_PLACES),
     ...sitesAt(
@@ -45,9 +54,7 @@ export const cursor: Agent = {
       [oldVersions('versions/*', ['cursor-agent', 'agent'].map((name) => path.join(host.home, '.local', 'bin', name)))],
     ),
   ],
-  async listSessions(listing) {
-    noteGoneWorkspaces(listing);
-    return [...(await listEditorChats(listing)), ...(await listCliChats(listing))];
-  },
-  whyRunning: (store) => whileEditorRuns(store.root, 'Cursor'),
+  whyRunning: (store) => whileEditorRuns(store.root, store.agentName),
+  ownCleanup: OWN_CLEANUP,
+  backend: cursorBackend,
 };

@@ -1,10 +1,11 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { sum } from '../../model/collections.ts';
-import { reasonOf } from '../../model/refusal.ts';
+import { reasonOf } from '../../model/errors.ts';
 import { attempt, readJson } from '../../system/files.ts';
 import { readDatabase } from '../../system/sqlite-read.ts';
-import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
+import type { FoundSession, Listing } from '../backend.ts';
+import { titleFrom } from '../shared/titles.ts';
 
 const Named = v.object({ name: v.optional(v.string()) });
 const Meta = v.object({ isSubagent: v.optional(v.boolean()), cwd: v.optional(v.string()) });
@@ -25,6 +26,7 @@ export async function listCliChats({ root, files, remember }: Listing): Promise<
     const meta = attempt(() => v.parse(Meta, readJson(path.join(folder, 'meta.json'))));
     sessions.push({
       id: path.basename(folder),
+      scope: path.dirname(folder),
       path: database.path,
       title: titleFrom(name),
       project: meta?.cwd ?? null,

@@ -1,12 +1,13 @@
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { getOrAdd } from '../../model/collections.ts';
+import { reasonOf } from '../../model/errors.ts';
 import type { StoreFact } from '../../model/inventory.ts';
-import { reasonOf } from '../../model/refusal.ts';
 import { attempt } from '../../system/files.ts';
 import { readDatabase } from '../../system/sqlite-read.ts';
 import { type Database, tablesOf } from '../../system/sqlite.ts';
-import { type FoundSession, type Listing, titleFrom } from '../agent.ts';
+import type { FoundSession, Listing } from '../backend.ts';
+import { titleFrom } from '../shared/titles.ts';
 import { workspacePath, workspaceStorage } from './workspaces.ts';
 
 interface Header {

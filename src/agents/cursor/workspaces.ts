@@ -5,7 +5,7 @@ import { sum } from '../../model/collections.ts';
 import { count } from '../../model/format.ts';
 import { attempt, readJson } from '../../system/files.ts';
 import { isGoneFromItsVolume } from '../../system/volumes.ts';
-import type { Listing } from '../agent.ts';
+import type { Listing } from '../backend.ts';
 
 const Workspace = v.object({ folder: v.optional(v.string()), workspace: v.optional(v.string()) });
 

@@ -1,5 +1,7 @@
 import { LABEL, MEDIA, PRESENT, type Shape, type Value } from '../../jsonl/outline.ts';
-import { copyOf, isMediaType, noteMedia, noteText, nounFor, removedNote, removeMembers, replace, type TranscriptIndex } from '../../transcript/index.ts';
+import { copyOf, noteMedia, noteText, type TranscriptIndex } from '../../transcript/index.ts';
+import { isMediaType, nounFor, removedNote } from '../../transcript/media.ts';
+import { removeMembers, replace } from '../../transcript/text-edit.ts';
 
 const INLINE_DATA: Shape = { keys: { data: MEDIA, mimeType: LABEL } };
 const MEDIA_PARTS: Shape = { items: { keys: { inlineData: INLINE_DATA } } };

@@ -6,8 +6,8 @@ export interface PartList {
   parts: number[];
   /** The tool calls that it answers. */
   answers: string[];
-  /** Where it starts, if it is a spare. */
-  spare?: number;
+  /** Where it starts, if it is a duplicate. */
+  duplicate?: number;
 }
 
 export interface Message {
@@ -19,7 +19,7 @@ export interface Message {
 /** A journal, replayed as Gemini CLI does it. */
 export interface Replay {
   messages: Map<string, Message>;
-  /** Where the spares start that a later line took the place of. Those of rewound messages are not among them. */
+  /** Where the duplicates start that a later line took the place of. Those of rewound messages are not among them. */
   overwritten: number[];
 }
 
@@ -29,7 +29,7 @@ type ListOf = (value: Value | undefined, message: Value) => PartList | undefined
 const NO_RESULTS: Message['results'] = new Map();
 
 function overwrite(replay: Replay, ...lists: (PartList | undefined)[]): void {
-  for (const list of lists) if (list?.spare !== undefined) replay.overwritten.push(list.spare);
+  for (const list of lists) if (list?.duplicate !== undefined) replay.overwritten.push(list.duplicate);
 }
 
 const overwriteMessage = (replay: Replay, old: Message | undefined): void => overwrite(replay, old?.content, ...(old?.results.values() ?? []));

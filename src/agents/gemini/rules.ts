@@ -1,6 +1,8 @@
 import { LABEL, lengthOf, LONG_TEXT, type Shape, type Value } from '../../jsonl/outline.ts';
-import { copyOf, type TranscriptIndex, type TranscriptRules } from '../../transcript/index.ts';
-import { addListItems, listSpelling, noteRecipe, RECIPE_KEY, RECIPE_SHAPE, type RecipeSlot } from '../../transcript/recipe.ts';
+import { copyOf, type TranscriptIndex } from '../../transcript/index.ts';
+import { addListItems, listLayout, noteRecipe } from '../../transcript/note-recipes.ts';
+import { RECIPE_KEY, RECIPE_SHAPE, type RecipeSlot } from '../../transcript/recipe.ts';
+import type { TranscriptRules } from '../../transcript/rules.ts';
 import { noteParts, PARTS } from './parts.ts';
 import { answeredResults, type PartList, type Replay, replayLine } from './replay.ts';
 import { isLegacyChat, isTyped } from './sessions.ts';
@@ -33,17 +35,18 @@ function noteList(array: Value, message: Value, slot: RecipeSlot | undefined, in
   // The CLI takes the title from the first copy of the first typed message, overwritten or not.
   const isTitle = !index.state.hasTitle && message.label('type') === 'user' && isTyped(parts.map((part) => part.label('text') ?? '').join(''));
   index.state.hasTitle ||= isTitle;
-  const spelling = slot && !isTitle && lengthOf(array) >= LONG_TEXT && listSpelling(array, parts.filter((part) => part.kind === 'object'));
-  if (spelling) {
+  const layout = slot && !isTitle && lengthOf(array) >= LONG_TEXT && listLayout(array, parts.filter((part) => part.kind === 'object'));
+  if (layout) {
     const whenEmpty = array.key === 'result' ? 'null' : '[]';
-    index.spares.push({ form: 'list', ...spelling, slot, last: addListItems(index, parts.map(copyOf)).at(-1)!, keep: [], whenEmpty });
-    list.spare = array.start;
+    index.duplicates.push({ form: 'list', ...layout, slot, last: addListItems(index, parts.map(copyOf)).at(-1)!, keep: [], whenEmpty });
+    list.duplicate = array.start;
   }
   return list;
 }
 
 export const geminiRules: TranscriptRules<JournalState> = {
   shape: SHAPE,
+  hasCuts: false,
   isDocument: isLegacyChat,
   initialState: () => ({ messages: new Map(), overwritten: [], hasHeader: false, hasTitle: false, isPatching: false }),
 
@@ -57,14 +60,14 @@ export const geminiRules: TranscriptRules<JournalState> = {
 
   unknown: ({ state }) => (state.hasHeader ? undefined : 'It has no Gemini CLI chat header.'),
 
-  unread({ spares, listItems, state }) {
+  unread({ duplicates, listItems, state }) {
     const surviving = new Set([...state.messages.values()].flatMap((message) => message.content?.parts ?? []));
     const survives = (item: number): boolean => {
       while (item >= 0 && surviving.has(listItems[item].fingerprint)) item = listItems[item].previous;
       return item < 0;
     };
     const overwritten = new Set(state.overwritten);
-    const answered = new Set(state.isPatching ? answeredResults(state).map((list) => list.spare) : []);
-    return spares.values().filter((spare) => answered.has(spare.start) || (overwritten.has(spare.start) && spare.form === 'list' && survives(spare.last)));
+    const answered = new Set(state.isPatching ? answeredResults(state).map((list) => list.duplicate) : []);
+    return duplicates.values().filter((duplicate) => answered.has(duplicate.start) || (overwritten.has(duplicate.start) && duplicate.form === 'list' && survives(duplicate.last)));
   },
 };

@@ -2,11 +2,12 @@ import path from 'node:path';
 import { LABEL, type Shape, type Value } from '../../jsonl/outline.ts';
 import { readLines } from '../../jsonl/read.ts';
 import { getOrAdd, sum } from '../../model/collections.ts';
+import { reasonOf } from '../../model/errors.ts';
 import type { StoredFile } from '../../model/inventory.ts';
-import { reasonOf } from '../../model/refusal.ts';
 import { attempt, readText } from '../../system/files.ts';
-import { type FoundSession, type Listing, textsOf, titleFrom } from '../agent.ts';
-import { readEnds } from '../ends.ts';
+import type { FoundSession, Listing } from '../backend.ts';
+import { readEnds } from '../shared/ends.ts';
+import { textsOf, titleFrom } from '../shared/titles.ts';
 
 export const isLegacyChat = (file: string): boolean => file.endsWith('.json');
 
@@ -73,6 +74,7 @@ export async function listGeminiSessions({ root, files, remember }: Listing): Pr
     const projectFile = path.join(root, 'tmp', parts[1], '.project_root');
     return {
       id: facts.id ?? path.parse(file.path).name,
+      scope: path.dirname(projectFile),
       path: file.path,
       title: facts.title ?? '',
       project: getOrAdd(projects, parts[1], () => attempt(() => readText(projectFile).trim()) ?? null),

@@ -1,5 +1,5 @@
+import { isShorterRetention, retentionInForce, type Settings } from '../../model/settings.ts';
 import type { Host } from '../../system/host.ts';
-import { isShorterRetention, retentionInForce, type Settings } from '../../system/settings.ts';
 import { StateList } from '../../system/state-list.ts';
 
 /** The rules by which Reclaim removes things. */

@@ -1,15 +1,19 @@
 import path from 'node:path';
-import { ownLockFile } from '../../actions/turn.ts';
-import { foldersOfHomes } from '../../agents/codex/homes.ts';
+import { actionsOf } from '../../actions/registry.ts';
+import { AGENTS } from '../../agents/all.ts';
 import { DAY, HOUR, MINUTE } from '../../model/collections.ts';
+import type { Session } from '../../model/inventory.ts';
 import type { ActionRequest, HistoryEntry, Plan, Report, Task } from '../../model/plan.ts';
 import type { Deferrable } from '../../model/views.ts';
+import { changeSettings, readSettings } from '../../settings/settings-file.ts';
+import { ownLockFile } from '../../storage/action-lock.ts';
 import { tryLock } from '../../system/lock.ts';
-import { changeSettings, readSettings } from '../../system/settings.ts';
 import { StateList } from '../../system/state-list.ts';
+import { hasOptimizeLimit } from '../agents.ts';
 import type { Engine } from '../engine.ts';
-import { CareConsent, reclaimRulesOf, type ReclaimRules } from './care-consent.ts';
+import { CareConsent, type ReclaimRules, reclaimRulesOf } from './care-consent.ts';
 import { isIdle, type Monitor } from './monitor.ts';
+import { WaitingList } from './waiting-list.ts';
 import { Watcher } from './watcher.ts';
 
 const AFTER_START_MS = 10_000;
@@ -20,8 +24,6 @@ const PATIENCE_MS = 20_000;
 const ASK_EVERY_MS = MINUTE;
 const SHRINK_EVERY_MS = 7 * DAY;
 const SHRINK_FROM_BYTES = 100e6;
-
-type Waiting = Deferrable['items'][number] & { time: number };
 
 export interface CareEvents {
   onReport(report: Report, by: HistoryEntry['by']): void;
@@ -34,7 +36,7 @@ export class Care {
   private readonly engine: Engine;
   private readonly monitor: Monitor;
   private readonly events: CareEvents;
-  private readonly waiting: StateList<Waiting>;
+  private readonly waiting: WaitingList;
   private readonly shrinks: StateList<{ time: number }>;
   private readonly listWatcher = new Watcher((folder, name) => this.onListFolderChange(folder, name));
   private duty: Disposable | undefined;
@@ -51,15 +53,15 @@ export class Care {
     this.monitor = monitor;
     this.events = events;
     this.consent = new CareConsent(engine.host);
-    this.waiting = new StateList(engine.host, 'waiting');
+    this.waiting = new WaitingList(engine.host);
     this.shrinks = new StateList(engine.host, 'weekly-shrink');
-    setInterval(() => this.inTurn(() => this.shrinkIfDue()), HOUR);
+    setInterval(() => this.enqueue(() => this.shrinkIfDue()), HOUR);
   }
 
   /** Called whenever the catalog or the settings may have changed. */
   update(): void {
     const { catalog, settings } = this.monitor;
-    catalog.waiting = new Set(this.waiting.read().map(({ session }) => session));
+    catalog.waiting = new Set(this.waiting.read(this.monitor.catalog.inventory).map(({ session }) => session));
     if (catalog.waiting.size + catalog.inUse.size > 0) this.patience ??= setTimeout(() => this.lookAgain(), catalog.waiting.size > 0 ? PATIENCE_MS / 4 : PATIENCE_MS);
     const isOn = settings.automaticCare === true;
     this.listWatcher.watch(new Map(isOn ? this.projectLists().map((list) => [path.dirname(list), path.dirname(list)]) : []));
@@ -85,18 +87,17 @@ export class Care {
   }
 
   defer(items: Deferrable['items']): void {
-    this.stopWaiting(items.map(({ session }) => session));
-    this.waiting.write([...this.waiting.read(), ...items.map((item) => ({ ...item, time: Date.now() }))]);
+    this.waiting.add(items, this.monitor.catalog.inventory);
     this.events.onChange();
   }
 
   stopWaiting(sessions: string[]): void {
-    this.waiting.write(this.waiting.read().filter(({ session }) => !sessions.includes(session)));
+    this.waiting.remove(sessions, this.monitor.catalog.inventory);
     this.events.onChange();
   }
 
   private projectLists(): string[] {
-    return foldersOfHomes(this.engine.host, this.monitor.settings).flatMap(({ projectList }) => projectList ?? []);
+    return AGENTS.flatMap(({ backend }) => backend?.reclaim?.projectLists(this.engine.host, this.monitor.settings) ?? []);
   }
 
   private onListFolderChange(folder: string, name: string | null): void {
@@ -105,7 +106,7 @@ export class Care {
 
   private careSoon(delay: number): void {
     clearTimeout(this.reclaimTimer);
-    this.reclaimTimer = setTimeout(() => this.inTurn(() => this.reclaim().then(() => this.shrinkIfDue())), delay);
+    this.reclaimTimer = setTimeout(() => this.enqueue(() => this.reclaim().then(() => this.shrinkIfDue())), delay);
   }
 
   private lookAgain(): void {
@@ -115,7 +116,7 @@ export class Care {
     const free = [...catalog.waiting].filter((key) => !catalog.inUse.has(key)).join();
     if ((free !== '' && free !== this.lastFree) || (catalog.waiting.size > 0 && Date.now() - this.lastAsked > ASK_EVERY_MS)) {
       this.lastAsked = Date.now();
-      this.inTurn(() => this.runWaiting());
+      this.enqueue(() => this.runWaiting());
     }
     this.lastFree = free;
     void this.work.then(() => {
@@ -126,7 +127,7 @@ export class Care {
   }
 
   /** The window that first has something to do keeps the duty until it closes. */
-  private inTurn(work: () => Promise<void>): void {
+  private enqueue(work: () => Promise<void>): void {
     const isOnDuty = (): boolean => Boolean((this.duty ??= tryLock(ownLockFile(this.engine.host, 'care'))));
     const isNeeded = (): boolean => this.monitor.settings.automaticCare === true || this.monitor.catalog.waiting.size > 0;
     this.work = this.work.then(() => (isNeeded() && isOnDuty() ? work() : undefined)).catch((error) => this.events.onError(error));
@@ -140,7 +141,7 @@ export class Care {
   }
 
   private async runWaiting(): Promise<void> {
-    const waiting = this.waiting.read();
+    const waiting = this.waiting.read(this.monitor.catalog.inventory);
     await this.monitor.refresh(waiting.flatMap(({ session }) => this.monitor.catalog.session(session)?.store ?? []));
     const byAction = Map.groupBy(waiting, ({ action }) => action);
     const plan = await this.engine.plan(Array.from(byAction, ([action, items]) => ({ action, sessions: items.map(({ session }) => session), alone: true })));
@@ -163,13 +164,14 @@ export class Care {
     await this.apply(await this.engine.plan(this.shrinkRequests()), 'automatic care');
   }
 
-  /** Optimize is never used on Codex here, since it has a limit that a person should have read. */
+  /** Optimize is never used here where it has a limit, which a person should have read. */
   private shrinkRequests(): ActionRequest[] {
     const { inventory, freeDisk = 0 } = this.monitor.catalog;
     const idle = inventory.sessions.filter((session) => session.bytes > SHRINK_FROM_BYTES && session.transcripts.length > 0 && isIdle(session));
+    const keysOf = (isChosen: (session: Session) => boolean): string[] => idle.filter(isChosen).map(({ key }) => key);
     return [
-      { action: 'compress', sessions: idle.filter(({ agent, bytes, compressed }) => agent === 'codex' && !compressed && bytes < freeDisk).map(({ key }) => key) },
-      { action: 'optimize', sessions: idle.filter(({ agent }) => agent !== 'codex').map(({ key }) => key) },
+      { action: 'compress', sessions: keysOf((session) => actionsOf(session).includes('compress') && !session.compressed && session.bytes < freeDisk) },
+      { action: 'optimize', sessions: keysOf((session) => !hasOptimizeLimit(session)) },
     ];
   }
 }

@@ -1,14 +1,13 @@
+import { actionsOf } from '../../actions/registry.ts';
 import { type Analysis, repeatedBytes } from '../../model/analysis.ts';
 import { sum } from '../../model/collections.ts';
 import { type Family, familyOf } from '../../model/family.ts';
-import { type Category, type Inventory, type Session, sessionsByKey } from '../../model/inventory.ts';
+import { type Inventory, type Session, sessionsByKey } from '../../model/inventory.ts';
 import type { Focus } from '../../model/overview.ts';
 import type { SessionRow } from '../../model/views.ts';
 
 /** A smaller saving is not worth a rewrite. */
 export const WORTH_SHRINKING = 100_000;
-
-export const categoryOf = (session: Session): Category => (session.archived && session.agent === 'codex' ? 'archived' : 'sessions');
 
 /** One scan, and what has been learnt of its sessions since. */
 export class Catalog {
@@ -16,7 +15,7 @@ export class Catalog {
   readonly analyses: Map<string, Analysis>;
   inUse = new Set<string>();
   waiting = new Set<string>();
-  /** Idle Codex sessions that every Codex could read compressed. */
+  /** Idle sessions that every program which uses their store could read compressed. */
   compressible = new Set<string>();
   freeDisk: number | undefined;
   readonly family = (): Family => familyOf(this.inventory);
@@ -52,7 +51,7 @@ export class Catalog {
   }
 
   isInFocus(session: Session, { agent, category, outcome }: Focus): boolean {
-    if ((agent && agent !== session.agent) || (category && category !== categoryOf(session))) return false;
+    if ((agent && agent !== session.agent) || (category && category !== session.category)) return false;
     if (outcome === 'lossless') return this.lossless(session) !== undefined;
     return !outcome || outcome === (session.kept || session.pinned ? 'protected' : 'choice');
   }
@@ -60,7 +59,7 @@ export class Catalog {
   row(session: Session): SessionRow {
     const { transcripts: _files, belongings: _belongings, ...facts } = session;
     const analysis = this.analyses.get(session.key);
-    const row: SessionRow = { ...facts, problem: session.problem ?? analysis?.problem, inUse: this.inUse.has(session.key), waiting: this.waiting.has(session.key) };
+    const row: SessionRow = { ...facts, actions: actionsOf(session), problem: session.problem ?? analysis?.problem, inUse: this.inUse.has(session.key), waiting: this.waiting.has(session.key) };
     if (!analysis) return row;
     const { mediaCount, uniqueMediaCount, duplicateMediaBytes, damagedLines, references } = analysis;
     return { ...row, figures: { mediaCount, uniqueMediaCount, duplicateMediaBytes, repeatedBytes: repeatedBytes(analysis), damagedLines, optimized: references > 0, lossless: this.lossless(session)?.bytes ?? 0 } };

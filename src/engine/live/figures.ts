@@ -1,17 +1,17 @@
 import { mediaPools } from '../../model/analysis.ts';
 import { getOrAdd, largestFirst, sum } from '../../model/collections.ts';
-import { type AgentId, bytesByOrigin, type Category, type Session, type Store } from '../../model/inventory.ts';
+import { bytesByOrigin, type Category, type Session, type Store } from '../../model/inventory.ts';
 import { AGE_NAMES, ageOf, type Composition, type Flow, type Focus, type Named, NO_PROJECT, type Outcome, type Overview } from '../../model/overview.ts';
 import { titleOf } from '../../model/views.ts';
-import { type Catalog, categoryOf } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
 
 const PROJECTS_SHOWN = 8;
 const BY_CHOICE: Category[] = ['sessions', 'archived', 'generated-images'];
 
 /** Divides each category of a store among the outcomes. What none claims goes to the category's default. */
-function flowsOf(catalog: Catalog, store: Store, sessions: Session[]): Omit<Flow, 'agent'>[] {
+function flowsOf(catalog: Catalog, store: Store, sessions: Session[]): Omit<Flow, 'agent' | 'agentName'>[] {
   const left = { ...store.categories };
-  const flows: Omit<Flow, 'agent'>[] = [];
+  const flows: Omit<Flow, 'agent' | 'agentName'>[] = [];
   const claim = (category: Category, outcome: Outcome, wanted: number): void => {
     const bytes = Math.min(wanted, left[category] ?? 0);
     left[category] = (left[category] ?? 0) - bytes;
@@ -19,8 +19,8 @@ function flowsOf(catalog: Catalog, store: Store, sessions: Session[]): Omit<Flow
   };
   for (const session of sessions) {
     const lossless = catalog.lossless(session)?.bytes ?? 0;
-    claim(categoryOf(session), 'lossless', lossless);
-    if (session.kept || session.pinned) claim(categoryOf(session), 'protected', session.bytes - lossless);
+    claim(session.category, 'lossless', lossless);
+    if (session.kept || session.pinned) claim(session.category, 'protected', session.bytes - lossless);
   }
   for (const item of store.cleanables) claim(item.category, item.optIn ? 'choice' : 'clean', item.bytes);
   for (const category of Object.keys(left) as Category[]) claim(category, BY_CHOICE.includes(category) ? 'choice' : 'protected', Infinity);
@@ -33,7 +33,7 @@ function allFlows(catalog: Catalog): Flow[] {
   const flows = new Map<string, Flow>();
   for (const store of stores) {
     for (const flow of flowsOf(catalog, store, byStore.get(store.root) ?? [])) {
-      getOrAdd(flows, `${store.agent} ${flow.category} ${flow.outcome}`, () => ({ ...flow, agent: store.agent, bytes: 0 })).bytes += flow.bytes;
+      getOrAdd(flows, `${store.agent} ${flow.category} ${flow.outcome}`, () => ({ ...flow, agent: store.agent, agentName: store.agentName, bytes: 0 })).bytes += flow.bytes;
     }
   }
   return [...flows.values()].sort(largestFirst);
@@ -67,14 +67,14 @@ export function figuresOf(catalog: Catalog, focus: Focus): Figures {
   const { stores, sessions: all } = catalog.inventory;
   const sessions = all.filter((session) => catalog.isInFocus(session, focus));
   const byAge = Map.groupBy(sessions, (session) => ageOf(session.lastUsed));
-  const byAgent = Map.groupBy(sessions, (session): AgentId => session.agent);
+  const byAgent = Map.groupBy(sessions, (session) => session.agentName);
   return {
     bytes: sum(stores, (store) => store.bytes),
     freeDisk: catalog.freeDisk,
     sessionCount: sessions.length,
     largestSession: all[0] && { key: all[0].key, title: titleOf(all[0]), bytes: all[0].bytes },
     flows: allFlows(catalog),
-    origins: [...byAgent].sort(([, a], [, b]) => bytesOf(b) - bytesOf(a)).map(([agent, inside]) => ({ agent, ...bytesByOrigin(inside) })),
+    origins: [...byAgent].sort(([, a], [, b]) => bytesOf(b) - bytesOf(a)).map(([agentName, inside]) => ({ agentName, ...bytesByOrigin(inside) })),
     composition: compositionOf(catalog, sessions),
     projects: byProject(sessions),
     ages: AGE_NAMES.map((name) => ({ name, bytes: bytesOf(byAge.get(name) ?? []) })),

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Room } from '../../actions/room.ts';
-import type { Pace } from '../../jsonl/pace.ts';
 import { extensionFor } from '../../model/analysis.ts';
 import type { Session } from '../../model/inventory.ts';
 import { Pictures } from '../../scanner/pictures.ts';
+import { Room } from '../../storage/room.ts';
+import type { ProgressMeter } from '../../system/progress-meter.ts';
 
 /** Hands out sessions' pictures, one at a time or into a folder. */
 export class Gallery {
@@ -17,12 +17,12 @@ export class Gallery {
   }
 
   /** Each distinct picture once, in a subfolder per session. No file is overwritten. Resolves to their number. */
-  async save(sessions: Session[], folder: string, pace: Pace): Promise<number> {
+  async save(sessions: Session[], folder: string, meter: ProgressMeter): Promise<number> {
     let saved = 0;
     for (const session of sessions) {
       const target = path.join(folder, session.id.replace(/[^\w-]/g, '_'));
       let number = 0;
-      for await (const { mime, fingerprint, data } of this.pictures.read(session, () => true, pace)) {
+      for await (const { mime, fingerprint, data } of this.pictures.read(session, () => true, meter)) {
         fs.mkdirSync(target, { recursive: true });
         new Room(target).require(data.length);
         const file = path.join(target, `${String(++number).padStart(4, '0')}-${fingerprint.toString(36)}.${extensionFor(mime)}`);

@@ -1,16 +1,16 @@
 import path from 'node:path';
-import { compressGate } from '../../actions/codex/compress-gate.ts';
-import { coveredHomes } from '../../actions/remove/orphans.ts';
-import { findCodexBinaries } from '../../agents/codex/binaries.ts';
-import { DAY, getOrAdd, MINUTE, once, sum } from '../../model/collections.ts';
-import { type Inventory, type Session, type Store, storesByRoot } from '../../model/inventory.ts';
+import { homesToReclaim } from '../../actions/reclaim.ts';
+import { backendOf } from '../../agents/all.ts';
+import { DAY, getOrAdd, MINUTE, sum } from '../../model/collections.ts';
+import { reasonOf } from '../../model/errors.ts';
+import { type Session, type Store, storesByRoot } from '../../model/inventory.ts';
 import type { Focus, Overview, Retention } from '../../model/overview.ts';
-import { reasonOf } from '../../model/refusal.ts';
 import { SessionIds } from '../../model/session-ids.ts';
+import type { Settings } from '../../model/settings.ts';
 import { useCheck } from '../../scanner/use.ts';
+import { settingsFile, settingsOrDefaults } from '../../settings/settings-file.ts';
 import { Activity } from '../../system/activity.ts';
 import { attempt, freeBytes } from '../../system/files.ts';
-import { type Settings, settingsFile, settingsOrDefaults } from '../../system/settings.ts';
 import type { Engine } from '../engine.ts';
 import { growthPerDay, readTotals } from '../history.ts';
 import { CareConsent } from './care-consent.ts';
@@ -39,7 +39,6 @@ export class Monitor {
   private readonly changedRoots = new Set<string>();
   private readonly storeWatcher = new Watcher((root) => this.onStoreChange(root));
   private readonly settingsWatcher = new Watcher((_, name) => name === 'settings.json' && void this.refresh());
-  private readonly binaries = once(() => findCodexBinaries(this.engine.host, this.settings));
   private scans: Promise<unknown> = Promise.resolve();
   private analysis: { stop: AbortController; ended: Promise<void> } | undefined;
   private scanTimer: NodeJS.Timeout | undefined;
@@ -137,7 +136,7 @@ export class Monitor {
     this.catalog = new Catalog(inventory, this.catalog);
     this.catalog.freeDisk = attempt(() => freeBytes(inventory.stores[0]?.root ?? engine.host.home));
     this.problems = [...unfinished, ...inventory.problems.map((problem) => problem.reason)];
-    this.retention = this.retentionOf(inventory);
+    this.retention = this.currentRetention();
     this.isScanning = false;
     this.markUse();
     this.storeWatcher.watchStores(inventory);
@@ -154,8 +153,8 @@ export class Monitor {
     this.notifySoon();
   }
 
-  private retentionOf(inventory: Inventory): Retention | undefined {
-    const { homes } = coveredHomes(this.engine.bench().codexHomes, this.settings, new SessionIds(this.settings.keptSessions), inventory);
+  private currentRetention(): Retention | undefined {
+    const { homes } = homesToReclaim(this.engine.planning(), new SessionIds(this.settings.keptSessions));
     const orphans = homes.filter((home) => home.orphan);
     const [bytes, orphanBytes] = [homes, orphans].map((some) => sum(some, ({ store }) => store.bytes));
     const { codexDataRetentionDays: days, confirmedRetentionDays } = this.settings;
@@ -179,11 +178,11 @@ export class Monitor {
   }
 
   private async analyze({ inventory }: Catalog, signal: AbortSignal): Promise<void> {
-    const mayCompress = compressGate(this.engine.bench(), this.binaries);
+    const forecast = this.engine.planning({}, true);
     const compressible = new Set<string>();
     for (const session of inventory.sessions) {
-      const isCandidate = session.agent === 'codex' && !session.compressed && session.bytes >= WORTH_SHRINKING && isIdle(session);
-      if (isCandidate) await mayCompress(session).then(() => compressible.add(session.key), () => {});
+      const isCandidate = !session.compressed && session.bytes >= WORTH_SHRINKING && isIdle(session);
+      if (isCandidate) await backendOf(session).rewrite?.checkCompress?.(session, forecast).then(() => compressible.add(session.key), () => {});
     }
     this.catalog.compressible = compressible;
     await this.engine.analyze(inventory.sessions, {

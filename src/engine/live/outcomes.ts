@@ -1,5 +1,7 @@
-import { notesFor } from '../../actions/plan-rewrite.ts';
+import { notesFor } from '../../actions/registry.ts';
+import { ACTIONS, isSessionAction, type SessionAction } from '../../model/actions.ts';
 import { largestFirst, sum } from '../../model/collections.ts';
+import type { Session } from '../../model/inventory.ts';
 import type { Plan, Report } from '../../model/plan.ts';
 import type { Deferrable, Obstacles, PlanView, ReportView } from '../../model/views.ts';
 import { reportText } from '../../text/action-text.ts';
@@ -10,14 +12,16 @@ export const ITEMS_SHOWN = 200;
 const REASONS_SHOWN = 20;
 const LONGEST_TEXT = 200_000;
 
+const notesOf = (action: SessionAction, session: Session | undefined): string[] => (session ? notesFor(action, session) : []);
+
 function obstaclesOf(catalog: Catalog, { leftAlone, failed }: Plan | Report): Obstacles {
   const inUse = leftAlone.filter((item) => item.code === 'in-use');
-  const items = inUse.flatMap(({ action, session }): Deferrable['items'] => (session && (action === 'optimize' || action === 'compress') ? [{ action, session }] : []));
+  const items = inUse.flatMap(({ action, session }): Deferrable['items'] => (session && isSessionAction(action) && ACTIONS[action].isReversible ? [{ action, session }] : []));
   const busy = new Set(inUse.filter((item) => !item.session).map((item) => item.store));
   return {
     reasons: [...byReason(failed), ...byReason(leftAlone)].slice(0, REASONS_SHOWN).map(([reason, all]) => ({ reason, count: all.length, title: all[0].title })),
-    deferrable: { items, notes: [...new Set(items.flatMap(({ action, session }) => notesFor(action, catalog.session(session)?.agent ?? 'codex')))] },
-    busyStores: catalog.inventory.stores.filter(({ root }) => busy.has(root)).map(({ root, agent }) => ({ root, agent })),
+    deferrable: { items, notes: [...new Set(items.flatMap(({ action, session }) => notesOf(action, catalog.session(session))))] },
+    busyStores: catalog.inventory.stores.filter(({ root }) => busy.has(root)).map(({ root, agent, agentName }) => ({ root, agent, agentName })),
   };
 }
 
@@ -39,8 +43,7 @@ export function planView(catalog: Catalog, plan: Plan): PlanView {
 }
 
 export function reportView(catalog: Catalog, report: Report): ReportView {
-  // Compress renames a transcript, and so changes its session's key.
-  const undoable = report.done.flatMap(({ action, session }) => (action === 'optimize' ? session! : action === 'compress' ? `${session!.replace(/\.zst$/, '')}.zst` : []));
+  const undoable = report.done.flatMap(({ action, session }) => (ACTIONS[action].isReversible ? session! : []));
   return {
     ...obstaclesOf(catalog, report),
     actions: report.actions,

@@ -1,20 +1,24 @@
 import fs from 'node:fs';
-import { withSubagentFiles } from '../../actions/plan.ts';
-import { Pace } from '../../jsonl/pace.ts';
+import { actionsOf } from '../../actions/registry.ts';
+import { withSubagentFiles } from '../../actions/shared/sessions.ts';
+import type { SessionAction } from '../../model/actions.ts';
 import type { TrimChoice, TrimOptions } from '../../model/analysis.ts';
 import { sum } from '../../model/collections.ts';
+import { reasonOf } from '../../model/errors.ts';
 import type { Session, Store } from '../../model/inventory.ts';
 import type { Focus, GroupId, Overview } from '../../model/overview.ts';
-import { type ActionRequest, type Confirmed, type HistoryEntry, type Progress, SESSION_ACTIONS, type SessionAction, type Task } from '../../model/plan.ts';
-import { reasonOf } from '../../model/refusal.ts';
+import type { ActionRequest, Confirmed, HistoryEntry, Progress, Task } from '../../model/plan.ts';
+import type { SettingKey } from '../../model/settings.ts';
 import type * as View from '../../model/views.ts';
+import { changeSettings, readSettings, settingsFile } from '../../settings/settings-file.ts';
 import type { Host } from '../../system/host.ts';
-import { changeSettings, readSettings, type SettingKey, settingsFile } from '../../system/settings.ts';
+import { ProgressMeter } from '../../system/progress-meter.ts';
 import { planText } from '../../text/action-text.ts';
+import { ownCleanups } from '../agents.ts';
 import { Engine } from '../engine.ts';
 import { readHistory } from '../history.ts';
-import { Care } from './care.ts';
 import type { ReclaimRules } from './care-consent.ts';
+import { Care } from './care.ts';
 import { Gallery } from './gallery.ts';
 import { withoutMarks } from './keep-marks.ts';
 import { Monitor } from './monitor.ts';
@@ -70,6 +74,10 @@ export class EditorService {
     return this.monitor.catalog.inventory.stores;
   }
 
+  ownCleanups(): View.OwnCleanupView[] {
+    return ownCleanups(this.monitor.catalog.inventory);
+  }
+
   tree(query: View.TreeQuery): View.TreeEntry[] {
     return new TreeBrowser(this.monitor.catalog, query, this.engine.host.home).children();
   }
@@ -86,14 +94,13 @@ export class EditorService {
   /** The largest sessions that an action may apply to. */
   candidates(action?: SessionAction): View.SessionRow[] {
     const { catalog } = this.monitor;
-    const applies = ({ agent, key, compressed }: Session): boolean =>
-      !action || (Boolean(SESSION_ACTIONS[agent]?.includes(action)) && (action !== 'undo' || compressed || catalog.analyses.get(key)?.references !== 0));
+    const mayHaveUndo = ({ key, compressed }: Session): boolean => compressed || catalog.analyses.get(key)?.references !== 0;
+    const applies = (session: Session): boolean => !action || (actionsOf(session).includes(action) && (action !== 'undo' || mayHaveUndo(session)));
     return catalog.inventory.sessions.filter(applies).slice(0, PICKABLE).map((session) => catalog.row(session));
   }
 
   async detail(key: string): Promise<View.SessionDetail | undefined> {
-    // Compress and Undo rename the transcript.
-    const session = [key, `${key}.zst`, key.replace(/\.zst$/, '')].map((name) => this.monitor.catalog.session(name)).find(Boolean);
+    const session = this.monitor.catalog.session(key);
     if (!session) return undefined;
     const analysis = this.monitor.catalog.analyses.get(session.key) ?? (await this.engine.analyze([session])).get(session.key);
     if (analysis && this.monitor.catalog.session(session.key)) this.monitor.catalog.analyses.set(session.key, analysis);
@@ -105,7 +112,7 @@ export class EditorService {
   }
 
   savePictures(task: number, keys: string[], folder: string): Promise<number> {
-    return this.asTask(task, ({ signal }) => this.gallery.save(this.withSubagentFiles(keys), folder, new Pace(signal)));
+    return this.asTask(task, ({ signal }) => this.gallery.save(this.withSubagentFiles(keys), folder, new ProgressMeter(signal)));
   }
 
   trimSavings(task: number, keys: string[], trim: TrimOptions): Promise<Record<TrimChoice, number>> {

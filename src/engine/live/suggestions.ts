@@ -3,6 +3,7 @@ import { largestFirst } from '../../model/collections.ts';
 import type { Session } from '../../model/inventory.ts';
 import type { GroupId } from '../../model/overview.ts';
 import type { ActionRequest } from '../../model/plan.ts';
+import { hasOptimizeLimit } from '../agents.ts';
 import type { Catalog } from './catalog.ts';
 import { ITEMS_SHOWN } from './outcomes.ts';
 
@@ -27,8 +28,8 @@ export function groupRequests(catalog: Catalog): Record<GroupId, ActionRequest[]
     .sort(largestFirst)
     .slice(0, ITEMS_SHOWN);
   return {
-    lossless: [shrinking('compress', () => true), shrinking('optimize', (session) => session.agent !== 'codex')],
-    active: [shrinking('optimize', (session) => session.agent === 'codex')],
+    lossless: [shrinking('compress', () => true), shrinking('optimize', (session) => !hasOptimizeLimit(session))],
+    active: [shrinking('optimize', hasOptimizeLimit)],
     clean: [{ action: 'clean', categories: ['caches', 'temp', 'logs', 'old-versions'] }],
     lossy: (['trim', 'remove-media'] as const).map((action) => ({ action, sessions: losses.filter((loss) => loss.action === action).map(({ key }) => key), alone: true })),
   };

@@ -1,6 +1,6 @@
 import { repeatedBytes } from '../../model/analysis.ts';
 import { largestFirst, sum } from '../../model/collections.ts';
-import { AGENT_NAMES, type Session } from '../../model/inventory.ts';
+import type { Session } from '../../model/inventory.ts';
 import { folderName, type SessionDetail, type SortKey, type TablePage, type TableQuery, titleOf } from '../../model/views.ts';
 import type { Catalog } from './catalog.ts';
 
@@ -19,7 +19,7 @@ const SHOWS: Record<TableQuery['show'], (session: Session, catalog: Catalog) => 
 
 const SORT_VALUES: Record<SortKey, (session: Session, catalog: Catalog) => string | number> = {
   title: (session) => titleOf(session).slice(0, 40).toLowerCase(),
-  agent: (session) => AGENT_NAMES[session.agent],
+  agent: (session) => session.agentName,
   project: (session) => folderName(session.project ?? '').toLowerCase(),
   lastUsed: (session) => session.lastUsed,
   bytes: (session) => session.bytes,

@@ -1,10 +1,11 @@
+import { agentOf } from '../../agents/all.ts';
 import { largestFirst, sum } from '../../model/collections.ts';
 import { count, formatNumber } from '../../model/format.ts';
-import { AGENT_NAMES, CATEGORY_NAMES, type Category, type Session, type Store } from '../../model/inventory.ts';
+import { type Category, CATEGORY_NAMES, type Session, type Store } from '../../model/inventory.ts';
 import { AGE_NAMES, ageOf, NO_PROJECT } from '../../model/overview.ts';
 import { folderName, titleOf, type TreeEntry, type TreeQuery } from '../../model/views.ts';
 import { isInside } from '../../system/files.ts';
-import { type Catalog, categoryOf } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
 
 /** An entry that is spelled out only if it is among those shown. */
 interface Candidate {
@@ -53,7 +54,7 @@ export class TreeBrowser {
 
   private agents(): Candidate[] {
     return Array.from(Map.groupBy(this.catalog.inventory.stores, (store) => store.agent), ([agent, stores]) =>
-      ready({ kind: 'agent', id: `agent ${agent}`, agent, label: AGENT_NAMES[agent], bytes: sum(stores, (store) => store.bytes), hasChildren: true }),
+      ready({ kind: 'agent', id: `agent ${agent}`, agent, label: stores[0].agentName, hasOwnCleanup: agentOf({ agent }).ownCleanup !== undefined, bytes: sum(stores, (store) => store.bytes), hasChildren: true }),
     ).sort(largestFirst);
   }
 
@@ -107,7 +108,7 @@ export class TreeBrowser {
   private unlisted(store: Store): [Category, number][] {
     const left = { ...store.categories };
     for (const session of this.catalog.inventory.sessions) {
-      if (session.store === store.root) left[categoryOf(session)] = (left[categoryOf(session)] ?? 0) - session.bytes;
+      if (session.store === store.root) left[session.category] = (left[session.category] ?? 0) - session.bytes;
     }
     return (Object.entries(left) as [Category, number][]).filter(([, bytes]) => bytes > 0);
   }

@@ -1,0 +1,107 @@
+import { backendOf } from '../../agents/all.ts';
+import type { BackendContext, GuardOptions, JobRun, Rewriting } from '../../agents/backend.ts';
+import { isCompressed } from '../../jsonl/source.ts';
+import type { Session, StoredFile } from '../../model/inventory.ts';
+import { refusals } from '../../model/refusals.ts';
+import { takeRetainedIndex } from '../../scanner/analyze-file.ts';
+import type { Edits } from '../../storage/edits/edits.ts';
+import type { Sources } from '../../storage/edits/sources.ts';
+import { readTranscript, releaseFindings, type Transcript } from '../../storage/edits/transcript.ts';
+import { proveSameContent, readRewritten } from '../../storage/edits/verify.ts';
+import { rewriteFile } from '../../storage/rewriter.ts';
+import { ifPresent, storedFile } from '../../system/files.ts';
+import { problemOf } from '../../transcript/indexer.ts';
+import type { ForkPoint } from '../../transcript/rules.ts';
+
+export interface RewriteOptions extends GuardOptions {
+  /** Whether the result is compressed. By default, as the file is. */
+  compressed?: boolean;
+  /** Where the edits read their content. */
+  sources?: Sources;
+  /** Throws unless the new file is right, beyond having the same lines. */
+  prove?: (rewritten: Transcript) => unknown;
+}
+
+/** One transcript of a session, read through and ready to be changed. */
+export class TranscriptRewrite {
+  readonly transcript: Transcript;
+  readonly run: JobRun;
+  private readonly file: StoredFile;
+  private readonly session: Session;
+  private readonly context: BackendContext;
+  private readonly rewriting: Rewriting;
+
+  constructor(session: Session, file: StoredFile, transcript: Transcript, context: BackendContext, run: JobRun) {
+    this.session = session;
+    this.file = file;
+    this.transcript = transcript;
+    this.context = context;
+    this.run = run;
+    this.rewriting = backendOf(session).rewrite!;
+  }
+
+  /** Where other files continue it. */
+  async forkPoints(): Promise<ForkPoint[]> {
+    return (await this.rewriting.forks?.pointsIn(this.session, this.file.path, this.context)) ?? [];
+  }
+
+  /** Looks for what its references name: in the transcript, and then where it may have been copied from. */
+  async findSources(sources: Sources): Promise<void> {
+    const { meter } = this.run;
+    await sources.lookIn(this.transcript, meter);
+    if (sources.isComplete) return;
+    for (const origin of await this.rewriting.origins(this.session, this.file.path, this.context)) {
+      const read = await readTranscript(origin, this.transcript.rules, { meter }).catch(() => meter.pause());
+      if (read) await sources.lookIn(read, meter);
+      if (sources.isComplete) return;
+    }
+  }
+
+  async apply(edits: Edits, options: RewriteOptions = {}): Promise<void> {
+    const { file, transcript, run } = this;
+    const { meter, outcome } = run;
+    const { compressed = transcript.compressed, sources, prove } = options;
+    if (edits.isEmpty && compressed === transcript.compressed) return;
+    releaseFindings(transcript);
+
+    const verify = async (temp: string): Promise<void> => {
+      sources?.[Symbol.dispose](); // Windows replaces no file that is open, even if it is we who have it open.
+      if (edits.isEmpty && compressed) return proveSameContent(file.path, temp, meter);
+      const result = await readRewritten(transcript, edits, temp, compressed, meter);
+      releaseFindings(result);
+      await prove?.(result);
+    };
+    const onPutBack = (freedBytes: number): void => {
+      outcome.freedBytes -= freedBytes;
+      run.refuseAfterAll(refusals.openedAtSwap());
+    };
+    run.rewritten.add(this.session.store);
+    const guard = this.rewriting.guard(this.session, file.path, options, this.context, run);
+    const freedBytes = await rewriteFile(run.pending, { file, contentLength: transcript.index.length, edits, compressed, verify, guard, onPutBack }, meter);
+    outcome.freedBytes += freedBytes;
+  }
+}
+
+/** The file as it is now, which must be as the plan saw it, but for what this run has done to it as a fork. */
+function unchangedSincePlan(planned: StoredFile, session: Session, run: JobRun): StoredFile {
+  const file = ifPresent(() => storedFile(planned.path));
+  const isOurDoing = run.rewritten.has(session.store) && file && Math.abs(file.modified - planned.modified) < 1;
+  if (!file || (file.stamp !== planned.stamp && !isOurDoing)) throw refusals.changedMeanwhile();
+  return file;
+}
+
+/** Makes one change to each transcript of a session. `smallestCut` is Trim's threshold, for a change that needs its cuts. */
+export async function rewriteSession(session: Session, context: BackendContext, run: JobRun, change: (rewrite: TranscriptRewrite) => Promise<void>, smallestCut = Infinity): Promise<void> {
+  const { rules } = backendOf(session).rewrite!;
+  for (const planned of session.transcripts) {
+    const { path } = planned;
+    if (rules.isDocument?.(path)) continue;
+    await run.pending.finishFor(path);
+    const file = unchangedSincePlan(planned, session, run);
+    const index = takeRetainedIndex(file, smallestCut);
+    const transcript = index ? { path, compressed: isCompressed(path), rules, index } : await readTranscript(path, rules, { meter: run.meter, smallestCut });
+    const problem = problemOf(path, rules, transcript.index);
+    if (problem) throw refusals.damagedTranscript(`${path}: ${problem}`);
+    await change(new TranscriptRewrite(session, file, transcript, context, run));
+  }
+}

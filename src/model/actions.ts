@@ -1,0 +1,90 @@
+/** How an action is named and offered. What it does is in its file in `src/actions`. */
+export interface ActionInfo {
+  name: string;
+  /** For the CLI's help. */
+  summary: string;
+  /** What a request for it names, and what its plan counts. */
+  subject: 'session' | 'item' | 'folder';
+  /** Starts the headline of its plan, if its name does not. */
+  verb?: string;
+  /** It only removes, and so works on a disk that is too full for our lock file. */
+  isRemoval?: true;
+  /** Undo reverses it, and it can wait until the agent has closed the session. */
+  isReversible?: true;
+  /** It gives the transcript another name, so other jobs on that file come first. */
+  renames?: true;
+  /** Its command in the editor: in the palette, in a group of a row's menu, and perhaps as a button on the row. */
+  command: { id: string; title: string; icon?: string; menu?: string; button?: number };
+}
+
+/** In the order in which they are offered. The CLI, the palette, the menus and the dashboard are all made from this. */
+const TABLE = {
+  optimize: {
+    name: 'Optimize',
+    summary: 'swap repeated media and text for small references; undo restores every byte',
+    subject: 'session',
+    isReversible: true,
+    command: { id: 'optimize', title: 'Optimize', icon: 'zap', menu: '2_lossless@1', button: 1 },
+  },
+  compress: {
+    name: 'Compress',
+    summary: 'store Codex sessions as .jsonl.zst, which Codex reads itself but other tools do not',
+    subject: 'session',
+    isReversible: true,
+    renames: true,
+    command: { id: 'compress', title: 'Compress', icon: 'file-zip', menu: '2_lossless@2' },
+  },
+  undo: {
+    name: 'Undo',
+    summary: 'reverse optimize and compress, byte for byte',
+    subject: 'session',
+    command: { id: 'undo', title: 'Undo', icon: 'discard', menu: '2_lossless@3', button: 3 },
+  },
+  trim: {
+    name: 'Trim',
+    summary: 'cut bulky progress records, tool output and old thinking, for good',
+    subject: 'session',
+    command: { id: 'trim', title: 'Trim…', menu: '4_lossy@1' },
+  },
+  'remove-media': {
+    name: 'Remove media',
+    summary: 'swap pictures, audio and video for placeholders, for good',
+    subject: 'session',
+    verb: 'Remove media from',
+    command: { id: 'removeMedia', title: 'Remove Media', icon: 'eye-closed', menu: '4_lossy@2', button: 2 },
+  },
+  delete: {
+    name: 'Delete',
+    summary: 'remove sessions and their subagents, for good',
+    subject: 'session',
+    isRemoval: true,
+    command: { id: 'delete', title: 'Delete', icon: 'trash', menu: '4_lossy@3' },
+  },
+  clean: {
+    name: 'Clean',
+    summary: 'remove caches, logs, temp files, old versions or VM images',
+    subject: 'item',
+    isRemoval: true,
+    command: { id: 'clean', title: 'Clean', icon: 'trash', menu: '4_lossy@4', button: 1 },
+  },
+  reclaim: {
+    name: 'Reclaim',
+    summary: 'apply the retention rule to generated Codex homes, and remove orphaned ones',
+    subject: 'folder',
+    verb: 'Reclaim from',
+    isRemoval: true,
+    command: { id: 'reclaim', title: 'Reclaim Disk Space' },
+  },
+} as const satisfies Record<string, ActionInfo>;
+
+export type Action = keyof typeof TABLE;
+
+export type SessionAction = { [A in Action]: (typeof TABLE)[A]['subject'] extends 'session' ? A : never }[Action];
+
+export const ACTIONS: Record<Action, ActionInfo> = TABLE;
+
+export const ALL_ACTIONS = Object.keys(TABLE) as Action[];
+
+export const isSessionAction = (action: Action): action is SessionAction => ACTIONS[action].subject === 'session';
+
+export const SESSION_ACTIONS = ALL_ACTIONS.filter(isSessionAction);

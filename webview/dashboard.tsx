@@ -1,0 +1,45 @@
+import { render, type VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Route } from '../src/model/dashboard-protocol.ts';
+import './dashboard.css';
+import { FreeDialog } from './free-dialog.tsx';
+import { host, Revision, usePageCall } from './host.ts';
+import { OverviewPage } from './overview-page.tsx';
+import { SessionPage } from './session-page.tsx';
+import { ThemeRevision, useEditorTheme } from './theme.ts';
+
+function Dashboard({ firstRoute }: { firstRoute: Route }): VNode {
+  const [route, setRoute] = useState(firstRoute);
+  const [revision, setRevision] = useState(0);
+  const theme = useEditorTheme();
+  const isOnOverview = route.page !== 'session';
+  /** Where the overview was left, to come back to. */
+  const departure = useRef({ scroll: 0, control: null as HTMLElement | null });
+
+  usePageCall('changed', () => setRevision((last) => last + 1));
+  usePageCall('go', (next) => {
+    if (isOnOverview) departure.current = { scroll: window.scrollY, control: document.activeElement as HTMLElement | null };
+    setRoute(next);
+  });
+  useLayoutEffect(() => {
+    if (!isOnOverview) return;
+    departure.current.control?.focus({ preventScroll: true });
+    window.scrollTo(0, departure.current.scroll);
+  }, [isOnOverview]);
+
+  // The overview is hidden and not removed, so that its search and its ticks last.
+  return (
+    <ThemeRevision.Provider value={theme}>
+      <Revision.Provider value={isOnOverview ? revision : undefined}>
+        <OverviewPage isHidden={!isOnOverview} />
+      </Revision.Provider>
+      <Revision.Provider value={revision}>
+        {route.page === 'session' && <SessionPage key={route.key} sessionKey={route.key} />}
+      </Revision.Provider>
+      <FreeDialog route={route} />
+    </ThemeRevision.Provider>
+  );
+}
+
+const root = document.body.appendChild(document.createElement('div'));
+void host.ready().then((route) => render(<Dashboard firstRoute={route} />, root));
