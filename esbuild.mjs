@@ -8,17 +8,26 @@ const LOCK_TARGETS = ['darwin-arm64', 'darwin-x64', 'win32-arm64', 'win32-x64'];
 /** Names this build's cache entries, so that no version reads what other code worked out. */
 function sourceHash() {
   const hash = createHash('sha256');
-  const files = fs.readdirSync('src', { recursive: true }).filter((file) => /^(agents|jsonl|model|scanner|system|transcript).*\.ts$/.test(file));
+  const files = fs
+    .readdirSync('src', { recursive: true })
+    .filter((file) => /^(agents|jsonl|model|scanner|system|transcript).*\.ts$/.test(file));
   for (const file of files.sort()) hash.update(fs.readFileSync(path.join('src', file)));
   return hash.digest('hex').slice(0, 16);
 }
 
 /** The licences of the libraries that these files belong to. */
 function notices(files) {
-  const folders = new Set(files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const folders = new Set(
+    files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  );
   const notice = (folder) => {
-    const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
-    const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file)).map((file) => fs.readFileSync(path.join(folder, file), 'utf8'));
+    const { name, version, license } = JSON.parse(
+      fs.readFileSync(path.join(folder, 'package.json'), 'utf8'),
+    );
+    const texts = fs
+      .readdirSync(folder)
+      .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+      .map((file) => fs.readFileSync(path.join(folder, file), 'utf8'));
     return [`${name} ${version} (${license})`, ...texts].join('\n\n');
   };
   return [...folders].sort().map(notice).join('\n\n-----\n\n');
@@ -27,7 +36,8 @@ function notices(files) {
 /** Keeps the MCP server in a bundle of its own. */
 const separateMcp = {
   name: 'separate-mcp',
-  setup: (builder) => builder.onResolve({ filter: /^\.\/mcp\.ts$/ }, () => ({ path: './mcp.cjs', external: true })),
+  setup: (builder) =>
+    builder.onResolve({ filter: /^\.\/mcp\.ts$/ }, () => ({ path: './mcp.cjs', external: true })),
 };
 
 const forNode = {
@@ -41,7 +51,10 @@ const forNode = {
   external: ['vscode'],
   minify: !process.env.PROFILE,
   supported: { 'dynamic-import': false },
-  define: { 'import.meta.dirname': '__dirname', 'process.env.AGENT_STORAGE_BUILD': JSON.stringify(sourceHash()) },
+  define: {
+    'import.meta.dirname': '__dirname',
+    'process.env.AGENT_STORAGE_BUILD': JSON.stringify(sourceHash()),
+  },
   logLevel: 'warning',
   metafile: true,
 };
@@ -50,18 +63,46 @@ fs.rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([
   build({
     ...forNode,
-    entryPoints: { main: 'src/cli/main.ts', mcp: 'src/cli/mcp.ts', helper: 'src/scanner/helper.ts', worker: 'src/engine/live/worker.ts', extension: 'src/extension.ts' },
+    entryPoints: {
+      main: 'src/cli/main.ts',
+      mcp: 'src/cli/mcp.ts',
+      helper: 'src/scanner/helper.ts',
+      worker: 'src/engine/live/worker.ts',
+      extension: 'src/extension.ts',
+    },
     plugins: [separateMcp],
   }),
-  build({ ...forNode, entryPoints: { cli: 'src/cli/launch.ts' }, target: 'node12', banner: { js: '#!/usr/bin/env node' } }),
-  build({ entryPoints: ['webview/dashboard.tsx'], bundle: true, minify: true, target: 'chrome130', outdir: 'dist', logLevel: 'warning', metafile: true }),
+  build({
+    ...forNode,
+    entryPoints: { cli: 'src/cli/launch.ts' },
+    target: 'node12',
+    banner: { js: '#!/usr/bin/env node' },
+  }),
+  build({
+    entryPoints: ['webview/dashboard.tsx'],
+    bundle: true,
+    minify: true,
+    target: 'chrome130',
+    outdir: 'dist',
+    logLevel: 'warning',
+    metafile: true,
+  }),
 ]);
-fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices([...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)), 'node_modules/fs-native-extensions/']));
+fs.writeFileSync(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  notices([
+    ...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+    'node_modules/fs-native-extensions/',
+  ]),
+);
 // Our processes hold this open: see src/system/open-files.ts.
 fs.writeFileSync('dist/agent-storage.mark', '');
 
 // Every system's binaries go into the one package, beside dist/, where better-sqlite3 looks for its own.
 fs.cpSync('node_modules/better-sqlite3/prebuilds', 'prebuilds', { recursive: true });
 for (const target of LOCK_TARGETS) {
-  fs.copyFileSync(`node_modules/fs-native-extensions/prebuilds/${target}/fs-native-extensions.node`, `prebuilds/locks-${target}.node`);
+  fs.copyFileSync(
+    `node_modules/fs-native-extensions/prebuilds/${target}/fs-native-extensions.node`,
+    `prebuilds/locks-${target}.node`,
+  );
 }

@@ -23,27 +23,56 @@ const MAY_IMPORT = {
 };
 
 /** Each agent's folder is named by its id. */
-const AGENT_IDS = fs.readdirSync('src/agents').filter((name) => fs.existsSync(`src/agents/${name}/agent.ts`));
+const AGENT_IDS = fs
+  .readdirSync('src/agents')
+  .filter((name) => fs.existsSync(`src/agents/${name}/agent.ts`));
 const ANY_AGENT = `(${AGENT_IDS.join('|')})`;
 
 function importRule(files, own, allowed) {
-  const folders = Object.keys(MAY_IMPORT).filter((folder) => folder !== own && !allowed.includes(folder));
+  const folders = Object.keys(MAY_IMPORT).filter(
+    (folder) => folder !== own && !allowed.includes(folder),
+  );
   const patterns = [
-    { regex: `(^|/)(\\.\\.|src)/(${folders.join('|')})/`, allowTypeImports: own === 'views', message: 'That is against the flow of data.' },
+    {
+      regex: `(^|/)(\\.\\.|src)/(${folders.join('|')})/`,
+      allowTypeImports: own === 'views',
+      message: 'That is against the flow of data.',
+    },
     { regex: `/agents/${ANY_AGENT}/`, message: 'Reach an agent through its backend.' },
   ];
-  return { files, rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns, paths: own === 'views' ? [] : ['vscode'] }] } };
+  return {
+    files,
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { patterns, paths: own === 'views' ? [] : ['vscode'] },
+      ],
+    },
+  };
 }
 
 const NO_MARKUP = {
-  selector: ':matches(Identifier, JSXIdentifier)[name=/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML)$/]',
+  selector:
+    ':matches(Identifier, JSXIdentifier)[name=/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML)$/]',
   message: 'Titles and paths stay text.',
 };
-const NO_UNNAMED_REFUSAL = { selector: 'NewExpression[callee.name="Refusal"]', message: 'Name each refusal in src/model/refusals.ts.' };
-const NO_AGENT_ID = { selector: `Literal[value=/^${ANY_AGENT}$/]`, message: 'Ask the backend what it can do, and not which agent it is.' };
-const NO_COMMA_OPERATOR = { selector: 'SequenceExpression:not(ForStatement > *)', message: 'Write one statement for each step.' };
+const NO_UNNAMED_REFUSAL = {
+  selector: 'NewExpression[callee.name="Refusal"]',
+  message: 'Name each refusal in src/model/refusals.ts.',
+};
+const NO_AGENT_ID = {
+  selector: `Literal[value=/^${ANY_AGENT}$/]`,
+  message: 'Ask the backend what it can do, and not which agent it is.',
+};
+const NO_COMMA_OPERATOR = {
+  selector: 'SequenceExpression:not(ForStatement > *)',
+  message: 'Write one statement for each step.',
+};
 const EVERYWHERE = [NO_MARKUP, NO_COMMA_OPERATOR];
-const forbidding = (files, ...syntax) => ({ files, rules: { 'no-restricted-syntax': ['error', ...syntax] } });
+const forbidding = (files, ...syntax) => ({
+  files,
+  rules: { 'no-restricted-syntax': ['error', ...syntax] },
+});
 
 export default defineConfig(
   { ignores: ['dist', 'out', 'prebuilds', '.agents', '.vscode-test'] },
@@ -51,7 +80,10 @@ export default defineConfig(
   typescript.configs.recommended,
   {
     rules: {
-      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', varsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      '@typescript-eslint/no-unused-vars': [
+        'error',
+        { argsIgnorePattern: '^_', varsIgnorePattern: '^_', ignoreRestSiblings: true },
+      ],
       eqeqeq: 'error',
     },
   },
@@ -60,7 +92,10 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/consistent-type-imports': ['error', { fixStyle: 'inline-type-imports', disallowTypeAnnotations: false }],
+      '@typescript-eslint/consistent-type-imports': [
+        'error',
+        { fixStyle: 'inline-type-imports', disallowTypeAnnotations: false },
+      ],
       '@typescript-eslint/no-import-type-side-effects': 'error',
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/await-thenable': 'error',
@@ -73,9 +108,16 @@ export default defineConfig(
       'no-multi-assign': 'error',
     },
   },
-  ...Object.entries(MAY_IMPORT).map(([folder, allowed]) => importRule([`src/${folder}/**/*.ts`], folder, allowed)),
+  ...Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
+    importRule([`src/${folder}/**/*.ts`], folder, allowed),
+  ),
   importRule(['webview/**/*.{ts,tsx}'], undefined, ['model', 'text']),
-  forbidding(['src/**/*.ts', 'webview/**/*.{ts,tsx}'], ...EVERYWHERE, NO_UNNAMED_REFUSAL, NO_AGENT_ID),
+  forbidding(
+    ['src/**/*.ts', 'webview/**/*.{ts,tsx}'],
+    ...EVERYWHERE,
+    NO_UNNAMED_REFUSAL,
+    NO_AGENT_ID,
+  ),
   forbidding(['src/agents/**/*.ts'], ...EVERYWHERE, NO_UNNAMED_REFUSAL),
   forbidding(['src/model/refusals.ts'], ...EVERYWHERE, NO_AGENT_ID),
   {

@@ -25,29 +25,49 @@ export async function run() {
   // Its first scan ran while the editor itself was starting. This one is from nothing again, with the editor at rest.
   await sleep(6000);
   await model.thread.stop();
-  fs.rmSync(path.join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache', 'agent-storage'), { recursive: true, force: true });
+  fs.rmSync(
+    path.join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache', 'agent-storage'),
+    { recursive: true, force: true },
+  );
   const delays = monitorEventLoopDelay({ resolution: 1 });
   delays.enable();
-  const until = (isDone) => new Promise((resolve) => model.onDidChange((overview) => isDone(overview) && resolve()));
+  const until = (isDone) =>
+    new Promise((resolve) => model.onDidChange((overview) => isDone(overview) && resolve()));
   const [scanMs, analysisMs] = await Promise.all([
     timed(() => model.refresh()),
     timed(() => until((overview) => !overview.isScanning && !overview.isAnalysing)),
   ]);
   await vscode.commands.executeCommand('workbench.view.extension.agentStorage');
   await vscode.commands.executeCommand('agentStorage.freeUpSpace');
-  for (const agent of await tree.getChildren()) for (const store of await tree.getChildren(agent)) (await tree.getChildren(store)).map((entry) => tree.getTreeItem(entry));
+  for (const agent of await tree.getChildren())
+    for (const store of await tree.getChildren(agent))
+      (await tree.getChildren(store)).map((entry) => tree.getTreeItem(entry));
   await sleep(3000);
   await vscode.commands.executeCommand('workbench.action.closeAllEditors');
 
   const jobMs = [];
   for (const [agent, action] of JSON.parse(fs.readFileSync(path.join(home, 'jobs.json'), 'utf8'))) {
     await sleep(1500);
-    const sessions = (await model.engine.candidates()).filter((row) => row.agent === agent).map((row) => row.key);
+    const sessions = (await model.engine.candidates())
+      .filter((row) => row.agent === agent)
+      .map((row) => row.key);
     const job = async () => {
-      const plan = await model.engine.plan(1, [{ action, sessions, trim: DEFAULT_TRIM, categories: ['caches'] }]);
-      if ((await model.engine.apply(2, [{ plan: plan.id }])).changed !== 1) throw new Error(`${action} changed nothing`);
+      const plan = await model.engine.plan(1, [
+        { action, sessions, trim: DEFAULT_TRIM, categories: ['caches'] },
+      ]);
+      if ((await model.engine.apply(2, [{ plan: plan.id }])).changed !== 1)
+        throw new Error(`${action} changed nothing`);
     };
     jobMs.push(await timed(job));
   }
-  fs.writeFileSync(path.join(home, 'results.json'), JSON.stringify({ activationMs: loadMs + activationMs, longestBlockMs: delays.max / 1e6, scanMs, analysisMs, jobMs }));
+  fs.writeFileSync(
+    path.join(home, 'results.json'),
+    JSON.stringify({
+      activationMs: loadMs + activationMs,
+      longestBlockMs: delays.max / 1e6,
+      scanMs,
+      analysisMs,
+      jobMs,
+    }),
+  );
 }

@@ -10,7 +10,11 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 
 function timeOnce([program, ...args], home) {
   const started = performance.now();
-  const { status, stderr, error } = spawnSync(program, args, { env: minimalEnv(home), stdio: ['ignore', 'ignore', 'pipe'], encoding: 'utf8' });
+  const { status, stderr, error } = spawnSync(program, args, {
+    env: minimalEnv(home),
+    stdio: ['ignore', 'ignore', 'pipe'],
+    encoding: 'utf8',
+  });
   if (status !== 0) throw error ?? new Error(`${program} ${args.join(' ')} failed: ${stderr}`);
   return { seconds: (performance.now() - started) / 1000, stderr };
 }
@@ -25,7 +29,11 @@ export function time(home, command, { before, repeats = REPEATS } = {}) {
   return { seconds: median(runs.map((run) => run.seconds)), runs };
 }
 
-export const forgetCache = (home) => fs.rmSync(ownFolders({ home, platform: process.platform, env: {} }).cache, { recursive: true, force: true });
+export const forgetCache = (home) =>
+  fs.rmSync(ownFolders({ home, platform: process.platform, env: {} }).cache, {
+    recursive: true,
+    force: true,
+  });
 
 /** The same for our command, with its highest peak of memory. Unless `cached`, it starts with no analysis cache. */
 export function timeCli(home, args, { before, cached = false, wrap = [], repeats } = {}) {
@@ -33,12 +41,22 @@ export function timeCli(home, args, { before, cached = false, wrap = [], repeats
     before?.();
     if (!cached) forgetCache(home);
   };
-  const { seconds, runs } = time(home, [...wrap, process.execPath, ...PEAK_MEMORY.node, CLI, '--home', home, ...args], { before: prepare, repeats });
+  const { seconds, runs } = time(
+    home,
+    [...wrap, process.execPath, ...PEAK_MEMORY.node, CLI, '--home', home, ...args],
+    { before: prepare, repeats },
+  );
   return { seconds, mib: Math.max(...runs.map((run) => peakMiB(run.stderr))) };
 }
 
-export const atLeast = (value, least, unit = 'x') => ({ text: `${value.toFixed(unit === '%' ? 2 : 1)}${unit} (at least ${least}${unit})`, isMet: value >= least });
-export const atMost = (value, most, unit = 'x') => ({ text: `${value.toFixed(value < 20 ? 2 : 0)}${unit} (at most ${most}${unit})`, isMet: value <= most });
+export const atLeast = (value, least, unit = 'x') => ({
+  text: `${value.toFixed(unit === '%' ? 2 : 1)}${unit} (at least ${least}${unit})`,
+  isMet: value >= least,
+});
+export const atMost = (value, most, unit = 'x') => ({
+  text: `${value.toFixed(value < 20 ? 2 : 0)}${unit} (at most ${most}${unit})`,
+  isMet: value <= most,
+});
 
 export const misses = [];
 
@@ -46,7 +64,9 @@ export const misses = [];
 export function report(job, figures) {
   const cells = Object.entries(figures).flatMap(([name, figure]) => {
     if (figure?.isMet === false) misses.push(`${job}: ${name} ${figure.text}`);
-    return figure ? `${name} ${figure.text ?? figure}${figure.isMet === false ? ' MISSED' : ''}` : [];
+    return figure
+      ? `${name} ${figure.text ?? figure}${figure.isMet === false ? ' MISSED' : ''}`
+      : [];
   });
   console.log(`${job}\n    ${cells.join('; ')}`);
 }

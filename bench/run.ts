@@ -6,7 +6,14 @@ import { EDITOR_JOBS } from './editor.ts';
 import { misses } from './measure.ts';
 import { SEED } from './stores.ts';
 
-console.log(`${os.cpus()[0].model.trim()}, ${os.availableParallelism()} cores, Node ${process.versions.node}, seed ${SEED}\n`);
+console.log(
+  `${os.cpus()[0].model.trim()}, ${os.availableParallelism()} cores, Node ${process.versions.node}, seed ${SEED}\n`,
+);
 const wanted = new RegExp(process.argv[2] ?? '');
-for (const [name, job] of Object.entries({ ...CLI_JOBS, ...BULK_JOBS, ...EDITOR_JOBS })) if (wanted.test(name)) await job();
-console.log(misses.length > 0 ? `\nMissed:\n${misses.map((miss) => `  ${miss}`).join('\n')}` : '\nEvery target is met.');
+for (const [name, job] of Object.entries({ ...CLI_JOBS, ...BULK_JOBS, ...EDITOR_JOBS }))
+  if (wanted.test(name)) await job();
+console.log(
+  misses.length > 0
+    ? `\nMissed:\n${misses.map((miss) => `  ${miss}`).join('\n')}`
+    : '\nEvery target is met.',
+);

@@ -23,11 +23,21 @@ const codex = (version) => ({
   resume: (home, id) => observe(version, home, LOOKS.resume(id)),
   options: { env: { CODEX_BIN: codexBinary(version) } },
 });
-const other = (name, version, make, copy, rig, actions) => ({ name, make: () => make(version), copy, actions, sessions: ['images'], resume: (home, id) => rig.resumeRequest(version, home, id) });
+const other = (name, version, make, copy, rig, actions) => ({
+  name,
+  make: () => make(version),
+  copy,
+  actions,
+  sessions: ['images'],
+  resume: (home, id) => rig.resumeRequest(version, home, id),
+});
 const AGENTS = [
   codex(CODEX.current),
   codex(CODEX.legacy),
-  other('Claude Code', CLAUDE.current, claudeHome, claude.copyClaudeHome, claude, [...REWRITES, 'trim']),
+  other('Claude Code', CLAUDE.current, claudeHome, claude.copyClaudeHome, claude, [
+    ...REWRITES,
+    'trim',
+  ]),
   other('Gemini CLI', GEMINI.current, geminiHome, gemini.copyGeminiHome, gemini, REWRITES),
 ];
 
@@ -35,7 +45,8 @@ const AGENTS = [
 async function prepare(agent, action) {
   const { home, ids } = await agent.make();
   if (action === 'undo') await change(home, ['optimize', ids.images]);
-  const requests = (at) => Promise.all(agent.sessions.map((name) => agent.resume(at, ids[name]).catch((error) => error)));
+  const requests = (at) =>
+    Promise.all(agent.sessions.map((name) => agent.resume(at, ids[name]).catch((error) => error)));
   const finished = agent.copy(home);
   const timeOf = async (args) => {
     const started = performance.now();
@@ -43,17 +54,40 @@ async function prepare(agent, action) {
     return performance.now() - started;
   };
   const [planned, whole] = [await timeOf(['--dry-run']), await timeOf(['--yes'])];
-  return { agent, action, home, id: ids.images, requests, from: 0.8 * Math.min(planned, whole), to: whole, outcomes: [await requests(home), await requests(finished)] };
+  return {
+    agent,
+    action,
+    home,
+    id: ids.images,
+    requests,
+    from: 0.8 * Math.min(planned, whole),
+    to: whole,
+    outcomes: [await requests(home), await requests(finished)],
+  };
 }
 
 const cases = [];
-for (const agent of AGENTS) for (const action of agent.actions) cases.push(await prepare(agent, action));
-const tally = { kills: 0, 'in the middle of a rewrite': 0, 'with a fork closed until the next run': 0 };
+for (const agent of AGENTS)
+  for (const action of agent.actions) cases.push(await prepare(agent, action));
+const tally = {
+  kills: 0,
+  'in the middle of a rewrite': 0,
+  'with a fork closed until the next run': 0,
+};
 
 for (let round = 0; tally.kills < KILLS; round++) {
   const dice = noise(`${process.env.FUZZ_SEED ?? 1} ${round}`, 2);
   // Half of the kills go to the fork transaction, which has the most steps.
-  const { agent, action, home: start, id, requests, from, to, outcomes } = cases[dice[0] % (round % 2 ? 3 : cases.length)];
+  const {
+    agent,
+    action,
+    home: start,
+    id,
+    requests,
+    from,
+    to,
+    outcomes,
+  } = cases[dice[0] % (round % 2 ? 3 : cases.length)];
   const home = agent.copy(start);
   const child = startCli(home, [action, id, '--yes'], agent.options);
   await sleep(from + ((to - from) * dice[1]) / 255);
@@ -62,13 +96,22 @@ for (let round = 0; tally.kills < KILLS; round++) {
     const where = `${agent.name} ${action}, round ${round}`;
     const isKnown = (request, i) => outcomes.some((outcome) => outcome[i] === request);
     const seen = await requests(home);
-    const closed = seen.filter((request, i) => agent.sessions[i] === 'fork' && /missing source rollout/.test(request.message));
-    assert.ok(seen.every((request, i) => isKnown(request, i) || closed.includes(request)), where);
+    const closed = seen.filter(
+      (request, i) =>
+        agent.sessions[i] === 'fork' && /missing source rollout/.test(request.message),
+    );
+    assert.ok(
+      seen.every((request, i) => isKnown(request, i) || closed.includes(request)),
+      where,
+    );
     tally.kills++;
     tally['in the middle of a rewrite'] += Number(leftovers(home).length > 0);
     tally['with a fork closed until the next run'] += closed.length;
     await act(home, [action, id], agent.options);
-    assert.ok((await requests(home)).every((request, i) => request === outcomes[1][i]), `${where}, after the next run`);
+    assert.ok(
+      (await requests(home)).every((request, i) => request === outcomes[1][i]),
+      `${where}, after the next run`,
+    );
     assert.deepEqual(leftovers(home), [], where);
   }
   fs.rmSync(home, { recursive: true });

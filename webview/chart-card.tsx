@@ -1,11 +1,37 @@
-import { BarController, BarElement, CategoryScale, Chart, type ChartConfiguration, Filler, Legend, LinearScale, LineController, LineElement, PointElement, Tooltip } from 'chart.js';
+import {
+  BarController,
+  BarElement,
+  CategoryScale,
+  Chart,
+  type ChartConfiguration,
+  Filler,
+  Legend,
+  LinearScale,
+  LineController,
+  LineElement,
+  PointElement,
+  Tooltip,
+} from 'chart.js';
 import { Flow, SankeyController } from 'chartjs-chart-sankey';
 import type { VNode } from 'preact';
 import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Card, Table, type TableProps } from './layout.tsx';
 import { ThemeRevision } from './theme.ts';
 
-Chart.register(BarController, BarElement, LineController, LineElement, PointElement, CategoryScale, LinearScale, Filler, Legend, Tooltip, SankeyController, Flow);
+Chart.register(
+  BarController,
+  BarElement,
+  LineController,
+  LineElement,
+  PointElement,
+  CategoryScale,
+  LinearScale,
+  Filler,
+  Legend,
+  Tooltip,
+  SankeyController,
+  Flow,
+);
 
 export interface Plot {
   height: number;
@@ -64,11 +90,15 @@ export function ChartCard({ title, figure }: { title: string; figure: Figure }):
   return (
     <Card title={title}>
       <p class="sentence">{sentence}</p>
-      {plot && <Canvas key={theme} plot={plot} label={`${sentence} The figures follow as a table.`} />}
+      {plot && (
+        <Canvas key={theme} plot={plot} label={`${sentence} The figures follow as a table.`} />
+      )}
       {plot && (
         <details>
           <summary>Figures</summary>
-          <div class="scrolls"><Table headings={headings} rows={rows} /></div>
+          <div class="scrolls">
+            <Table headings={headings} rows={rows} />
+          </div>
         </details>
       )}
     </Card>

@@ -1,9 +1,25 @@
 // The only file that knows which toolkit draws the controls.
-import { type Checkbox as ToolkitCheckbox, type Dropdown as ToolkitDropdown, provideVSCodeDesignSystem, type TextField, vsCodeButton, vsCodeCheckbox, vsCodeDropdown, vsCodeOption, vsCodeTextField } from '@vscode/webview-ui-toolkit';
+import {
+  type Checkbox as ToolkitCheckbox,
+  type Dropdown as ToolkitDropdown,
+  provideVSCodeDesignSystem,
+  type TextField,
+  vsCodeButton,
+  vsCodeCheckbox,
+  vsCodeDropdown,
+  vsCodeOption,
+  vsCodeTextField,
+} from '@vscode/webview-ui-toolkit';
 import type { ComponentChildren, HTMLAttributes, VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 
-provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeCheckbox(), vsCodeDropdown(), vsCodeOption(), vsCodeTextField());
+provideVSCodeDesignSystem().register(
+  vsCodeButton(),
+  vsCodeCheckbox(),
+  vsCodeDropdown(),
+  vsCodeOption(),
+  vsCodeTextField(),
+);
 
 declare module 'preact' {
   // eslint-disable-next-line @typescript-eslint/no-namespace -- It is how JSX learns of a tag.
@@ -27,7 +43,11 @@ interface ButtonProps {
 
 export function Button({ onClick, isPrimary, isDisabled = false, children }: ButtonProps): VNode {
   return (
-    <vscode-button appearance={isPrimary ? 'primary' : 'secondary'} disabled={isDisabled} onClick={isDisabled ? undefined : () => onClick()}>
+    <vscode-button
+      appearance={isPrimary ? 'primary' : 'secondary'}
+      disabled={isDisabled}
+      onClick={isDisabled ? undefined : () => onClick()}
+    >
       {children}
     </vscode-button>
   );
@@ -41,7 +61,11 @@ interface TextButtonProps {
 
 /** A button that looks like a link. The page has no real links. */
 export function TextButton({ onClick, title, children }: TextButtonProps): VNode {
-  return <button class="link" title={title} onClick={() => onClick()}>{children}</button>;
+  return (
+    <button class="link" title={title} onClick={() => onClick()}>
+      {children}
+    </button>
+  );
 }
 
 interface CheckboxProps {
@@ -53,7 +77,13 @@ interface CheckboxProps {
   children?: ComponentChildren;
 }
 
-export function Checkbox({ label, isChecked, isDisabled = false, onChange, children }: CheckboxProps): VNode {
+export function Checkbox({
+  label,
+  isChecked,
+  isDisabled = false,
+  onChange,
+  children,
+}: CheckboxProps): VNode {
   const box = useRef<ToolkitCheckbox>(null);
   // The toolkit puts a label of its own on the box when it joins the page.
   useLayoutEffect(() => box.current?.setAttribute('aria-label', label), [label]);
@@ -61,7 +91,11 @@ export function Checkbox({ label, isChecked, isDisabled = false, onChange, child
   const onToolkitChange = (): void => {
     if (box.current && box.current.checked !== isChecked) onChange(box.current.checked);
   };
-  return <vscode-checkbox ref={box} checked={isChecked} disabled={isDisabled} onChange={onToolkitChange}>{children}</vscode-checkbox>;
+  return (
+    <vscode-checkbox ref={box} checked={isChecked} disabled={isDisabled} onChange={onToolkitChange}>
+      {children}
+    </vscode-checkbox>
+  );
 }
 
 interface DropdownProps<T> {
@@ -71,15 +105,28 @@ interface DropdownProps<T> {
   onChange(value: T): unknown;
 }
 
-export function Dropdown<T extends string | number>({ label, options, chosen, onChange }: DropdownProps<T>): VNode {
+export function Dropdown<T extends string | number>({
+  label,
+  options,
+  chosen,
+  onChange,
+}: DropdownProps<T>): VNode {
   const dropdown = useRef<ToolkitDropdown>(null);
   // The toolkit takes a value only once it has seen the options, which is after they are drawn.
   useEffect(() => {
     dropdown.current!.value = String(chosen);
   }, [chosen, options.length]);
   return (
-    <vscode-dropdown ref={dropdown} aria-label={label} onChange={(event) => onChange(options[event.currentTarget.selectedIndex][0])}>
-      {options.map(([value, text]) => <vscode-option key={value} value={String(value)}>{text}</vscode-option>)}
+    <vscode-dropdown
+      ref={dropdown}
+      aria-label={label}
+      onChange={(event) => onChange(options[event.currentTarget.selectedIndex][0])}
+    >
+      {options.map(([value, text]) => (
+        <vscode-option key={value} value={String(value)}>
+          {text}
+        </vscode-option>
+      ))}
     </vscode-dropdown>
   );
 }
@@ -91,7 +138,10 @@ interface SearchFieldProps {
 
 export function SearchField({ placeholder, onInput }: SearchFieldProps): VNode {
   return (
-    <vscode-text-field placeholder={placeholder} onInput={(event) => onInput(event.currentTarget.value)}>
+    <vscode-text-field
+      placeholder={placeholder}
+      onInput={(event) => onInput(event.currentTarget.value)}
+    >
       <span class="unseen">{placeholder}</span>
     </vscode-text-field>
   );
@@ -99,5 +149,7 @@ export function SearchField({ placeholder, onInput }: SearchFieldProps): VNode {
 
 /** Gives the keyboard to the first control in an element that can take it. */
 export function focusFirstControl(parent: Element): void {
-  parent.querySelector<HTMLElement>('vscode-checkbox:not([disabled]), vscode-button:not([disabled])')?.focus();
+  parent
+    .querySelector<HTMLElement>('vscode-checkbox:not([disabled]), vscode-button:not([disabled])')
+    ?.focus();
 }

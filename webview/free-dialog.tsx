@@ -19,7 +19,11 @@ const failure = (error: unknown): Stage => ({ kind: 'failed', reason: reasonOf(e
 
 async function loadOffer(): Promise<Stage> {
   const [suggestions, { isAnalysing }] = await Promise.all([host.suggest(), host.overview({})]);
-  const choices = suggestions.map((suggestion) => ({ ...suggestion, isTicked: false, without: new Set<number>() }));
+  const choices = suggestions.map((suggestion) => ({
+    ...suggestion,
+    isTicked: false,
+    without: new Set<number>(),
+  }));
   return { kind: 'offer', choices, isAnalysing };
 }
 
@@ -35,7 +39,9 @@ function Progress({ label, fraction }: { label: string; fraction?: number }): VN
   return (
     <>
       <progress aria-label="Progress" value={fraction} />
-      <p class="quiet" role="status">{plain(label)}</p>
+      <p class="quiet" role="status">
+        {plain(label)}
+      </p>
     </>
   );
 }
@@ -57,13 +63,20 @@ function Report({ report, onClose, onRetry }: ReportProps): VNode {
   };
   return (
     <>
-      <div role="status"><h2>{headline}</h2></div>
+      <div role="status">
+        <h2>{headline}</h2>
+      </div>
       {freeDisk && <p>{freeDisk}</p>}
-      <ul><Remarks reasons={reasons} notes={notes} /></ul>
+      <ul>
+        <Remarks reasons={reasons} notes={notes} />
+      </ul>
       <div class="row end">
-        <Button isPrimary onClick={onClose}>Done</Button>
+        <Button isPrimary onClick={onClose}>
+          Done
+        </Button>
         {undoable.length > 0 && followUp('Undo', () => host.act('undo', undoable))}
-        {deferrable.items.length > 0 && followUp('Do it when the agent closes it', () => host.followUp(report, 'defer'))}
+        {deferrable.items.length > 0 &&
+          followUp('Do it when the agent closes it', () => host.followUp(report, 'defer'))}
         {busyStores.length > 0 && followUp('Copy command', () => host.followUp(report, 'command'))}
         {reasons.length > 0 && <Button onClick={onRetry}>Retry</Button>}
       </div>
@@ -105,13 +118,25 @@ export function FreeDialog({ route }: { route: Route }): VNode {
       <h1>Free up space</h1>
       <div class="stack tight">
         {stage.kind === 'planning' && <Progress label="Working out what can go…" />}
-        {stage.kind === 'offer' && <Offer choices={stage.choices} isAnalysing={stage.isAnalysing} onChange={(choices) => setStage({ ...stage, choices })} onConfirm={run} onCancel={close} />}
+        {stage.kind === 'offer' && (
+          <Offer
+            choices={stage.choices}
+            isAnalysing={stage.isAnalysing}
+            onChange={(choices) => setStage({ ...stage, choices })}
+            onConfirm={run}
+            onCancel={close}
+          />
+        )}
         {stage.kind === 'running' && <Progress label={stage.label} fraction={stage.fraction} />}
         {stage.kind === 'report' && <Report report={stage.report} onClose={close} onRetry={plan} />}
         {stage.kind === 'failed' && (
           <>
-            <p class="warning" role="alert">{plain(stage.reason)}</p>
-            <div class="row end"><Button onClick={close}>Close</Button></div>
+            <p class="warning" role="alert">
+              {plain(stage.reason)}
+            </p>
+            <div class="row end">
+              <Button onClick={close}>Close</Button>
+            </div>
           </>
         )}
       </div>

@@ -25,7 +25,8 @@ function chosenBytes({ plan, without }: Choice): number {
 
 function savingOf(choice: Choice): string {
   const { plan } = choice;
-  if (plan.count > 0) return `${plan.isEstimate ? 'about ' : ''}${formatBytes(chosenBytes(choice))}`;
+  if (plan.count > 0)
+    return `${plan.isEstimate ? 'about ' : ''}${formatBytes(chosenBytes(choice))}`;
   return plan.deferrable.items.length > 0 ? 'later' : 'nothing now';
 }
 
@@ -38,8 +39,16 @@ function summaryOf({ count: items, reasons }: PlanView): string {
 
 /** The items of a list of what was left alone, and of what else there is to know. */
 export function Remarks({ reasons, notes }: { reasons: Reason[]; notes: string[] }): VNode {
-  const lines = reasons.map(({ reason, count: items, title }) => `${items > 1 ? count(items, 'item') : title}: ${reason}`);
-  return <>{[...lines, ...notes].map((line) => <li>{plain(line)}</li>)}</>;
+  const lines = reasons.map(
+    ({ reason, count: items, title }) => `${items > 1 ? count(items, 'item') : title}: ${reason}`,
+  );
+  return (
+    <>
+      {[...lines, ...notes].map((line) => (
+        <li>{plain(line)}</li>
+      ))}
+    </>
+  );
 }
 
 function Items({ choice: { plan, without }, onChange }: ChoiceProps): VNode {
@@ -49,10 +58,13 @@ function Items({ choice: { plan, without }, onChange }: ChoiceProps): VNode {
       {plan.items.map(({ action, title, bytes, position }) => {
         const { name, subject } = ACTIONS[action];
         const text = plain(subject === 'session' ? `${name}: ${title}` : title);
-        const onTick = (isTicked: boolean): void => onChange({ without: toggled(without, position, !isTicked) });
+        const onTick = (isTicked: boolean): void =>
+          onChange({ without: toggled(without, position, !isTicked) });
         return (
           <li class="row apart">
-            <Checkbox label={text} isChecked={!without.has(position)} onChange={onTick}>{text}</Checkbox>
+            <Checkbox label={text} isChecked={!without.has(position)} onChange={onTick}>
+              {text}
+            </Checkbox>
             <span class="saving">{formatBytes(bytes)}</span>
           </li>
         );
@@ -72,7 +84,14 @@ function Group({ choice, onChange }: ChoiceProps): VNode {
   return (
     <section class="group" aria-label={name}>
       <div class="row apart">
-        <Checkbox label={name} isChecked={choice.isTicked} isDisabled={isEmpty} onChange={(isTicked) => onChange({ isTicked })}><strong>{name}</strong></Checkbox>
+        <Checkbox
+          label={name}
+          isChecked={choice.isTicked}
+          isDisabled={isEmpty}
+          onChange={(isTicked) => onChange({ isTicked })}
+        >
+          <strong>{name}</strong>
+        </Checkbox>
         <strong class="saving">{savingOf(choice)}</strong>
       </div>
       <p class="quiet">{cost}</p>
@@ -80,7 +99,9 @@ function Group({ choice, onChange }: ChoiceProps): VNode {
         <details onToggle={() => setWasOpened(true)}>
           <summary>{summary || 'Why'}</summary>
           {wasOpened && <Items choice={choice} onChange={onChange} />}
-          <ul class="quiet"><Remarks reasons={plan.reasons} notes={plan.notes} /></ul>
+          <ul class="quiet">
+            <Remarks reasons={plan.reasons} notes={plan.notes} />
+          </ul>
         </details>
       )}
     </section>
@@ -107,11 +128,23 @@ export function Offer({ choices, isAnalysing, onChange, onConfirm, onCancel }: O
   const ticked = choices.filter((choice) => choice.isTicked);
   return (
     <>
-      {isAnalysing && <p class="quiet">The analysis is still running. This covers the sessions that it has reached, which are the largest.</p>}
-      {choices.map((choice, index) => <Group choice={choice} onChange={(changes) => onChange(choices.with(index, { ...choice, ...changes }))} />)}
+      {isAnalysing && (
+        <p class="quiet">
+          The analysis is still running. This covers the sessions that it has reached, which are the
+          largest.
+        </p>
+      )}
+      {choices.map((choice, index) => (
+        <Group
+          choice={choice}
+          onChange={(changes) => onChange(choices.with(index, { ...choice, ...changes }))}
+        />
+      ))}
       <div class="row end">
         <Button onClick={onCancel}>Cancel</Button>
-        <Button isPrimary isDisabled={ticked.length === 0} onClick={() => onConfirm(ticked)}>{confirmationOf(ticked)}</Button>
+        <Button isPrimary isDisabled={ticked.length === 0} onClick={() => onConfirm(ticked)}>
+          {confirmationOf(ticked)}
+        </Button>
       </div>
     </>
   );

@@ -30,7 +30,8 @@ function Preview({ sessionKey, media: { mime, fingerprint }, number }: TileProps
       if (!frame.current) return;
       const data = await host.picture(sessionKey, fingerprint).catch(() => undefined);
       if (!data) setIsBroken(true);
-      else if (frame.current) setAddress(URL.createObjectURL(new Blob([data as BlobPart], { type: mime })));
+      else if (frame.current)
+        setAddress(URL.createObjectURL(new Blob([data as BlobPart], { type: mime })));
     };
     const observer = new IntersectionObserver((entries) => {
       if (!entries.some((entry) => entry.isIntersecting)) return;
@@ -43,8 +44,19 @@ function Preview({ sessionKey, media: { mime, fingerprint }, number }: TileProps
   useEffect(() => () => URL.revokeObjectURL(address ?? ''), [address]);
 
   // In an <img>, an SVG can run no script and load nothing.
-  const picture = address && <img src={address} alt={`Picture ${number}`} draggable={false} onError={() => setIsBroken(true)} />;
-  return <div ref={frame} class="frame quiet">{isBroken ? 'No preview' : (picture ?? 'Loading…')}</div>;
+  const picture = address && (
+    <img
+      src={address}
+      alt={`Picture ${number}`}
+      draggable={false}
+      onError={() => setIsBroken(true)}
+    />
+  );
+  return (
+    <div ref={frame} class="frame quiet">
+      {isBroken ? 'No preview' : (picture ?? 'Loading…')}
+    </div>
+  );
 }
 
 function whyNoPreview({ mime, bytes }: Media): string | undefined {
@@ -68,11 +80,19 @@ export function Gallery({ sessionKey, media }: { sessionKey: string; media: Medi
   const [shown, setShown] = useState(PAGE_SIZE);
   return (
     <Card title="Pictures">
-      <p class="sentence">{media.length > 0 ? 'Those with the most bytes in repeats come first.' : 'It holds no pictures.'}</p>
+      <p class="sentence">
+        {media.length > 0
+          ? 'Those with the most bytes in repeats come first.'
+          : 'It holds no pictures.'}
+      </p>
       <div class="gallery">
-        {media.slice(0, shown).map((item, index) => <Tile key={item.fingerprint} sessionKey={sessionKey} media={item} number={index + 1} />)}
+        {media.slice(0, shown).map((item, index) => (
+          <Tile key={item.fingerprint} sessionKey={sessionKey} media={item} number={index + 1} />
+        ))}
       </div>
-      {shown < media.length && <Button onClick={() => setShown(shown + PAGE_SIZE)}>Show more</Button>}
+      {shown < media.length && (
+        <Button onClick={() => setShown(shown + PAGE_SIZE)}>Show more</Button>
+      )}
     </Card>
   );
 }

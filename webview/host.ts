@@ -14,7 +14,10 @@ export const host = createBirpc<HostCalls, PageCalls>(page, {
   timeout: -1,
 });
 
-export function usePageCall<Name extends keyof PageCalls>(name: Name, answer: PageCalls[Name]): void {
+export function usePageCall<Name extends keyof PageCalls>(
+  name: Name,
+  answer: PageCalls[Name],
+): void {
   useLayoutEffect(() => {
     page[name] = answer;
   });

@@ -26,10 +26,22 @@ export function Table({ headings, rows }: TableProps): VNode {
   return (
     <table>
       <thead>
-        <tr>{headings.map((heading, column) => <th scope="col" class={classes[column]}>{heading.replace(/>$/, '')}</th>)}</tr>
+        <tr>
+          {headings.map((heading, column) => (
+            <th scope="col" class={classes[column]}>
+              {heading.replace(/>$/, '')}
+            </th>
+          ))}
+        </tr>
       </thead>
       <tbody>
-        {rows.map((cells) => <tr>{cells.map((cell, column) => <td class={classes[column]}>{cell}</td>)}</tr>)}
+        {rows.map((cells) => (
+          <tr>
+            {cells.map((cell, column) => (
+              <td class={classes[column]}>{cell}</td>
+            ))}
+          </tr>
+        ))}
       </tbody>
     </table>
   );

@@ -4,7 +4,14 @@ import { formatBytes, percent, plain } from '../src/model/format.ts';
 import type { Flow, Focus, Overview } from '../src/model/overview.ts';
 import { ChartCard } from './chart-card.tsx';
 import { Button } from './controls.tsx';
-import { agentsFigure, agesFigure, compositionFigure, growthFigure, originsFigure, projectsFigure } from './figures.ts';
+import {
+  agentsFigure,
+  agesFigure,
+  compositionFigure,
+  growthFigure,
+  originsFigure,
+  projectsFigure,
+} from './figures.ts';
 import { bytesIn, flowFigure, focusName } from './flow.tsx';
 import { host, page, useAnswer, useReadyMark } from './host.ts';
 import { SessionTable } from './session-table.tsx';
@@ -18,7 +25,15 @@ function activityOf({ isScanning, isAnalysing, composition, bytes }: Overview): 
   return `Analysing: ${done} done, largest first. What can be freed may still grow.`;
 }
 
-function Statistic({ label, bytes, isGood }: { label: string; bytes: number; isGood?: boolean }): VNode {
+function Statistic({
+  label,
+  bytes,
+  isGood,
+}: {
+  label: string;
+  bytes: number;
+  isGood?: boolean;
+}): VNode {
   return (
     <div class={isGood ? 'statistic good' : 'statistic'}>
       <dt>{label}</dt>
@@ -38,11 +53,19 @@ function Header({ overview }: { overview: Overview }): VNode {
         <dl>
           <Statistic label="Held by agents" bytes={bytes} />
           {freeDisk !== undefined && <Statistic label="Free disk" bytes={freeDisk} />}
-          <Statistic label={`Can be freed with no loss${lossless > 0 ? ', about' : ''}`} bytes={lossless} isGood />
+          <Statistic
+            label={`Can be freed with no loss${lossless > 0 ? ', about' : ''}`}
+            bytes={lossless}
+            isGood
+          />
         </dl>
-        <Button isPrimary isDisabled={bytes === 0} onClick={() => page.go({ page: 'free' })}>Free up space</Button>
+        <Button isPrimary isDisabled={bytes === 0} onClick={() => page.go({ page: 'free' })}>
+          Free up space
+        </Button>
       </header>
-      <p class="quiet" role="status">{status || null}</p>
+      <p class="quiet" role="status">
+        {status || null}
+      </p>
     </>
   );
 }
@@ -55,7 +78,8 @@ interface FocusProps {
 function FocusBar({ flows, focus, onFocus }: FocusProps & { flows: Flow[] }): VNode | null {
   const name = focusName(flows, focus);
   if (name === '') return null;
-  const canClean = (focus.outcome ?? 'clean') === 'clean' && bytesIn(flows, { ...focus, outcome: 'clean' }) > 0;
+  const canClean =
+    (focus.outcome ?? 'clean') === 'clean' && bytesIn(flows, { ...focus, outcome: 'clean' }) > 0;
   return (
     <div class="row focus">
       <strong role="status">{`Showing ${name}: ${formatBytes(bytesIn(flows, focus))}`}</strong>
@@ -69,7 +93,10 @@ function Charts({ overview, focus, onFocus }: FocusProps & { overview: Overview 
   const { flows, origins, composition, projects, ages, totals } = overview;
   return (
     <>
-      <ChartCard title="Where it is, and what can be done" figure={flowFigure(flows, focus, onFocus)} />
+      <ChartCard
+        title="Where it is, and what can be done"
+        figure={flowFigure(flows, focus, onFocus)}
+      />
       <FocusBar flows={flows} focus={focus} onFocus={onFocus} />
       <div class="cards">
         <ChartCard title="By agent" figure={agentsFigure(flows, onFocus)} />
@@ -86,7 +113,8 @@ function Charts({ overview, focus, onFocus }: FocusProps & { overview: Overview 
 /** The disk at a glance. */
 export function OverviewPage({ isHidden }: { isHidden: boolean }): VNode {
   const [focus, setFocus] = useState<Focus>({});
-  const [overview, history] = useAnswer(() => Promise.all([host.overview(focus), host.history()]), [focus]) ?? [];
+  const [overview, history] =
+    useAnswer(() => Promise.all([host.overview(focus), host.history()]), [focus]) ?? [];
   useReadyMark(overview !== undefined);
   return (
     <main class="stack" hidden={isHidden}>

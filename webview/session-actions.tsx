@@ -12,11 +12,15 @@ interface ActionButtonsProps {
 
 export function ActionButtons({ keys, row }: ActionButtonsProps): VNode {
   const button = (action: Parameters<typeof host.act>[0], label: string): VNode => (
-    <Button key={action} isDisabled={keys.length === 0} onClick={() => host.act(action, keys)}>{label}</Button>
+    <Button key={action} isDisabled={keys.length === 0} onClick={() => host.act(action, keys)}>
+      {label}
+    </Button>
   );
   return (
     <>
-      {(row ? actionsFor(row) : SESSION_ACTIONS).map((action) => button(action, ACTIONS[action].name))}
+      {(row ? actionsFor(row) : SESSION_ACTIONS).map((action) =>
+        button(action, ACTIONS[action].name),
+      )}
       {!row?.kept && button('keep', 'Keep')}
       {(!row || row.kept) && button('unkeep', 'Stop keeping')}
       {(!row || Boolean(row.figures?.mediaCount)) && button('savePictures', 'Save pictures…')}
@@ -26,5 +30,11 @@ export function ActionButtons({ keys, row }: ActionButtonsProps): VNode {
 
 export function Marks({ row }: { row: SessionRow }): VNode {
   const marks = row.origin === 'subagent' ? ['subagent', ...marksOf(row)] : marksOf(row);
-  return <>{marks.map((mark) => <span class="mark">{mark}</span>)}</>;
+  return (
+    <>
+      {marks.map((mark) => (
+        <span class="mark">{mark}</span>
+      ))}
+    </>
+  );
 }

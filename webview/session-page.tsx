@@ -12,7 +12,12 @@ import { Card, Table } from './layout.tsx';
 import { ActionButtons, Marks } from './session-actions.tsx';
 
 function Heading({ detail: { row, analysis } }: { detail: SessionDetail }): VNode {
-  const facts = [`${formatBytes(row.bytes)} on disk`, row.agentName, `last used ${formatDate(row.lastUsed)}`, row.project];
+  const facts = [
+    `${formatBytes(row.bytes)} on disk`,
+    row.agentName,
+    `last used ${formatDate(row.lastUsed)}`,
+    row.project,
+  ];
   return (
     <div class="stack tight">
       <div class="row">
@@ -22,7 +27,9 @@ function Heading({ detail: { row, analysis } }: { detail: SessionDetail }): VNod
       <p class="quiet">{plain(facts.filter(Boolean).join(' · '))}</p>
       {row.archived && <p>Archiving moved it and freed nothing.</p>}
       {row.problem && <p class="warning">{plain(row.problem)}</p>}
-      {!analysis && <p>{row.agentName} keeps this chat in a database, which we measure and never change.</p>}
+      {!analysis && (
+        <p>{row.agentName} keeps this chat in a database, which we measure and never change.</p>
+      )}
       <div class="row">
         <ActionButtons keys={[row.key]} row={row} />
         <Button onClick={() => host.act('reveal', [row.path])}>Reveal file</Button>
@@ -33,7 +40,8 @@ function Heading({ detail: { row, analysis } }: { detail: SessionDetail }): VNod
 
 function Savings({ row, analysis: { savings } }: { row: SessionRow; analysis: Analysis }): VNode {
   const rows = [['Optimize (no loss)', formatBytes(savings.optimize)]];
-  if (row.actions.includes('compress')) rows.push(['Compress (no loss)', `about ${formatBytes(savings.compress)}`]);
+  if (row.actions.includes('compress'))
+    rows.push(['Compress (no loss)', `about ${formatBytes(savings.compress)}`]);
   for (const [choice, bytes] of Object.entries(savings.trim)) {
     rows.push([`Trim: ${TRIM_CHOICES[choice as TrimChoice]}`, formatBytes(bytes)]);
   }
@@ -47,7 +55,11 @@ function Savings({ row, analysis: { savings } }: { row: SessionRow; analysis: An
 
 function relativeCells(relation: string, row: SessionRow): ComponentChild[] {
   const open = (): void => page.go({ page: 'session', key: row.key });
-  return [<TextButton onClick={open}>{plain(titleOf(row))}</TextButton>, relation, formatBytes(row.bytes)];
+  return [
+    <TextButton onClick={open}>{plain(titleOf(row))}</TextButton>,
+    relation,
+    formatBytes(row.bytes),
+  ];
 }
 
 function Relatives({ detail }: { detail: SessionDetail }): VNode {
@@ -60,7 +72,13 @@ function Relatives({ detail }: { detail: SessionDetail }): VNode {
   const unlisted = subagentCount - subagents.length;
   return (
     <Card title="Subagents and forks">
-      {rows.length === 0 ? <p class="sentence">It has none that we know of.</p> : <div class="scrolls"><Table headings={['Session', 'Is its', 'Size>']} rows={rows} /></div>}
+      {rows.length === 0 ? (
+        <p class="sentence">It has none that we know of.</p>
+      ) : (
+        <div class="scrolls">
+          <Table headings={['Session', 'Is its', 'Size>']} rows={rows} />
+        </div>
+      )}
       {unlisted > 0 && <p class="quiet">And {count(unlisted, 'smaller subagent')}.</p>}
     </Card>
   );
@@ -99,7 +117,11 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): VNode {
       <nav ref={navigation}>
         <TextButton onClick={() => page.go({ page: 'overview' })}>← All sessions</TextButton>
       </nav>
-      {detail === undefined && <p class="quiet" role="status">Analysing…</p>}
+      {detail === undefined && (
+        <p class="quiet" role="status">
+          Analysing…
+        </p>
+      )}
       {detail === null && <p>This session is no longer there.</p>}
       {detail && <Details detail={detail} />}
     </main>

@@ -3,14 +3,28 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { toggled } from '../src/model/collections.ts';
 import { count, formatBytes, formatDate, formatNumber, plain } from '../src/model/format.ts';
 import type { Focus } from '../src/model/overview.ts';
-import { folderName, type SessionRow, type SortKey, type TablePage, type TableQuery, titleOf } from '../src/model/views.ts';
+import {
+  folderName,
+  type SessionRow,
+  type SortKey,
+  type TablePage,
+  type TableQuery,
+  titleOf,
+} from '../src/model/views.ts';
 import { Button, Checkbox, Dropdown, SearchField, TextButton } from './controls.tsx';
 import { host, page, useAnswer } from './host.ts';
 import { Card } from './layout.tsx';
 import { ActionButtons, Marks } from './session-actions.tsx';
 
 const PAGE_SIZE = 25;
-const FIRST_QUERY: Omit<TableQuery, 'focus'> = { search: '', show: 'all', sort: 'bytes', descending: true, offset: 0, limit: PAGE_SIZE };
+const FIRST_QUERY: Omit<TableQuery, 'focus'> = {
+  search: '',
+  show: 'all',
+  sort: 'bytes',
+  descending: true,
+  offset: 0,
+  limit: PAGE_SIZE,
+};
 const FILTERS: [TableQuery['show'], string][] = [
   ['all', 'All sessions'],
   ['roots', 'Root sessions'],
@@ -33,11 +47,40 @@ interface Column {
 const TITLE: Column = { key: 'title', heading: 'Title', classes: '' };
 const COLUMNS: (Column & { cell(row: SessionRow): string })[] = [
   { key: 'agent', heading: 'Agent', classes: 'wide', cell: (row) => row.agentName },
-  { key: 'project', heading: 'Project', classes: 'wider', cell: (row) => plain(folderName(row.project ?? '')) },
-  { key: 'lastUsed', heading: 'Last used', classes: 'wider', sortsDescendingFirst: true, cell: (row) => formatDate(row.lastUsed) },
-  { key: 'bytes', heading: 'Size', classes: 'number', sortsDescendingFirst: true, cell: (row) => formatBytes(row.bytes) },
-  { key: 'repeats', heading: 'Repeats', classes: 'number wide', sortsDescendingFirst: true, cell: (row) => amount(row.figures?.repeatedBytes) },
-  { key: 'lossless', heading: 'Can free (est.)', classes: 'number wide', sortsDescendingFirst: true, cell: (row) => amount(row.figures?.lossless) },
+  {
+    key: 'project',
+    heading: 'Project',
+    classes: 'wider',
+    cell: (row) => plain(folderName(row.project ?? '')),
+  },
+  {
+    key: 'lastUsed',
+    heading: 'Last used',
+    classes: 'wider',
+    sortsDescendingFirst: true,
+    cell: (row) => formatDate(row.lastUsed),
+  },
+  {
+    key: 'bytes',
+    heading: 'Size',
+    classes: 'number',
+    sortsDescendingFirst: true,
+    cell: (row) => formatBytes(row.bytes),
+  },
+  {
+    key: 'repeats',
+    heading: 'Repeats',
+    classes: 'number wide',
+    sortsDescendingFirst: true,
+    cell: (row) => amount(row.figures?.repeatedBytes),
+  },
+  {
+    key: 'lossless',
+    heading: 'Can free (est.)',
+    classes: 'number wide',
+    sortsDescendingFirst: true,
+    cell: (row) => amount(row.figures?.lossless),
+  },
 ];
 
 interface QueryProps {
@@ -49,7 +92,8 @@ function ColumnHeading({ column, query, onQuery }: QueryProps & { column: Column
   const { key, heading, classes, sortsDescendingFirst = false } = column;
   const isSorted = key === query.sort;
   const order = query.descending ? 'descending' : 'ascending';
-  const sort = (): void => onQuery({ sort: key, descending: isSorted ? !query.descending : sortsDescendingFirst });
+  const sort = (): void =>
+    onQuery({ sort: key, descending: isSorted ? !query.descending : sortsDescendingFirst });
   return (
     <th scope="col" class={`${key} ${classes}`} aria-sort={isSorted ? order : undefined}>
       <TextButton onClick={sort}>{heading}</TextButton>
@@ -67,14 +111,20 @@ function Row({ row, isSelected, onSelect }: RowProps): VNode {
   const title = plain(titleOf(row));
   return (
     <tr>
-      <td><Checkbox label={`Select ${title}`} isChecked={isSelected} onChange={onSelect} /></td>
+      <td>
+        <Checkbox label={`Select ${title}`} isChecked={isSelected} onChange={onSelect} />
+      </td>
       <td>
         <div class="titled">
-          <TextButton title={title} onClick={() => page.go({ page: 'session', key: row.key })}>{title}</TextButton>
+          <TextButton title={title} onClick={() => page.go({ page: 'session', key: row.key })}>
+            {title}
+          </TextButton>
           <Marks row={row} />
         </div>
       </td>
-      {COLUMNS.map(({ classes, cell }) => <td class={classes}>{cell(row)}</td>)}
+      {COLUMNS.map(({ classes, cell }) => (
+        <td class={classes}>{cell(row)}</td>
+      ))}
     </tr>
   );
 }
@@ -84,7 +134,11 @@ function Pager({ shown, query, onQuery }: QueryProps & { shown: TablePage }): VN
   const { offset } = query;
   const hasPages = total > PAGE_SIZE;
   const range = hasPages ? `${offset + 1} to ${offset + rows.length} of ` : '';
-  const turn = (label: string, to: number): VNode => <Button isDisabled={to < 0 || to >= total} onClick={() => onQuery({ offset: to })}>{label}</Button>;
+  const turn = (label: string, to: number): VNode => (
+    <Button isDisabled={to < 0 || to >= total} onClick={() => onQuery({ offset: to })}>
+      {label}
+    </Button>
+  );
   return (
     <div class="row">
       {hasPages && turn('Previous', offset - PAGE_SIZE)}
@@ -100,8 +154,10 @@ export function SessionTable({ focus }: { focus: Focus }): VNode {
   const [selected, setSelected] = useState(new Set<string>());
   const query = { ...choices, focus };
   const shown = useAnswer(() => host.table(query), [choices, focus]);
-  const onQuery = (changes: Partial<TableQuery>): void => setChoices((last) => ({ ...last, offset: 0, ...changes }));
-  const selectAll = async (isChecked: boolean): Promise<void> => setSelected(new Set(isChecked ? await host.keys(query) : []));
+  const onQuery = (changes: Partial<TableQuery>): void =>
+    setChoices((last) => ({ ...last, offset: 0, ...changes }));
+  const selectAll = async (isChecked: boolean): Promise<void> =>
+    setSelected(new Set(isChecked ? await host.keys(query) : []));
 
   // What is no longer listed must not stay selected, out of sight.
   useLayoutEffect(() => setSelected(new Set()), [focus, query.search, query.show]);
@@ -113,24 +169,51 @@ export function SessionTable({ focus }: { focus: Focus }): VNode {
   return (
     <Card title="Sessions" class="sessions">
       <div class="row">
-        <SearchField placeholder="Search title, project or id" onInput={(search) => onQuery({ search })} />
-        <Dropdown label="Show" options={FILTERS} chosen={query.show} onChange={(show) => onQuery({ show })} />
+        <SearchField
+          placeholder="Search title, project or id"
+          onInput={(search) => onQuery({ search })}
+        />
+        <Dropdown
+          label="Show"
+          options={FILTERS}
+          chosen={query.show}
+          onChange={(show) => onQuery({ show })}
+        />
       </div>
       <div class="row" role="toolbar" aria-label="Actions on the selected sessions">
         <ActionButtons keys={[...selected]} />
-        <span role="status" class="quiet">{selected.size > 0 ? `${formatNumber(selected.size)} selected` : 'Tick sessions to act on them.'}</span>
+        <span role="status" class="quiet">
+          {selected.size > 0
+            ? `${formatNumber(selected.size)} selected`
+            : 'Tick sessions to act on them.'}
+        </span>
       </div>
       {shown?.total === 0 && <p>No session matches.</p>}
       {shown && shown.total > 0 && (
         <table>
           <thead>
             <tr>
-              <th class="tick"><Checkbox label={`Select all ${shown.total}`} isChecked={selected.size >= shown.total} onChange={selectAll} /></th>
-              {[TITLE, ...COLUMNS].map((column) => <ColumnHeading column={column} query={query} onQuery={onQuery} />)}
+              <th class="tick">
+                <Checkbox
+                  label={`Select all ${shown.total}`}
+                  isChecked={selected.size >= shown.total}
+                  onChange={selectAll}
+                />
+              </th>
+              {[TITLE, ...COLUMNS].map((column) => (
+                <ColumnHeading column={column} query={query} onQuery={onQuery} />
+              ))}
             </tr>
           </thead>
           <tbody>
-            {shown.rows.map((row) => <Row key={row.key} row={row} isSelected={selected.has(row.key)} onSelect={(isSelected) => setSelected((last) => toggled(last, row.key, isSelected))} />)}
+            {shown.rows.map((row) => (
+              <Row
+                key={row.key}
+                row={row}
+                isSelected={selected.has(row.key)}
+                onSelect={(isSelected) => setSelected((last) => toggled(last, row.key, isSelected))}
+              />
+            ))}
           </tbody>
         </table>
       )}

@@ -5,7 +5,8 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 export type Hue = 'blue' | 'green' | 'amber' | 'purple' | 'teal' | 'grey';
 
 /** A canvas draws `var(--…)` as black, so colours are looked up. */
-export const cssValue = (name: string): string => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+export const cssValue = (name: string): string =>
+  getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
 /** Counts the changes of theme, after each of which the charts are drawn anew. */
 export const ThemeRevision = createContext(0);

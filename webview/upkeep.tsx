@@ -11,18 +11,31 @@ const FOREVER = 0;
 const USUAL_DAYS = [7, 30, 90];
 
 function retentionOptions(chosen: number): [number, string][] {
-  const limits = [...new Set([...USUAL_DAYS, chosen])].filter((days) => days !== FOREVER).sort((a, b) => a - b);
-  return [...limits.map((days): [number, string] => [days, count(days, 'day')]), [FOREVER, 'Forever']];
+  const limits = [...new Set([...USUAL_DAYS, chosen])]
+    .filter((days) => days !== FOREVER)
+    .sort((a, b) => a - b);
+  return [
+    ...limits.map((days): [number, string] => [days, count(days, 'day')]),
+    [FOREVER, 'Forever'],
+  ];
 }
 
 function RetentionRow({ retention }: { retention: Retention }): VNode {
   const { days, isUnconfirmed, bytes, folders, orphans, orphanBytes } = retention;
-  const orphaned = orphans > 0 ? `, of which ${count(orphans, 'is an orphan', 'are orphans')} (${formatBytes(orphanBytes)})` : '';
+  const orphaned =
+    orphans > 0
+      ? `, of which ${count(orphans, 'is an orphan', 'are orphans')} (${formatBytes(orphanBytes)})`
+      : '';
   return (
     <>
       <div class="row">
         <span>Keep data for</span>
-        <Dropdown label="Keep data for" options={retentionOptions(days)} chosen={days} onChange={(chosen) => host.setRetention(chosen)} />
+        <Dropdown
+          label="Keep data for"
+          options={retentionOptions(days)}
+          chosen={days}
+          onChange={(chosen) => host.setRetention(chosen)}
+        />
         <Button onClick={() => host.reclaim()}>Reclaim disk space</Button>
         <span class="quiet">{`Codex homes: ${formatBytes(bytes)} in ${count(folders, 'folder')}${orphaned}.`}</span>
       </div>
@@ -43,13 +56,23 @@ async function setAutomaticCare(isOn: boolean): Promise<void> {
 }
 
 /** Retention, automatic care, and the last runs. */
-export function Upkeep({ overview, history }: { overview: Overview; history: HistoryEntry[] }): VNode {
+export function Upkeep({
+  overview,
+  history,
+}: {
+  overview: Overview;
+  history: HistoryEntry[];
+}): VNode {
   const { retention, automaticCare, isCareWaiting } = overview;
   return (
     <Card title="Upkeep">
       <div>
         {retention && <RetentionRow retention={retention} />}
-        <Checkbox label="Automatic care" isChecked={automaticCare === true} onChange={setAutomaticCare}>
+        <Checkbox
+          label="Automatic care"
+          isChecked={automaticCare === true}
+          onChange={setAutomaticCare}
+        >
           Automatic care: each week, shrink idle sessions over 100 MB with no loss
           {retention && ', and reclaim when the editor starts'}
         </Checkbox>
@@ -63,7 +86,11 @@ export function Upkeep({ overview, history }: { overview: Overview; history: His
       <details>
         <summary>Last runs</summary>
         <div class="scrolls">
-          {history.length > 0 ? <Table headings={HISTORY_HEADINGS} rows={history.map(historyCells)} /> : <p>No action has run yet.</p>}
+          {history.length > 0 ? (
+            <Table headings={HISTORY_HEADINGS} rows={history.map(historyCells)} />
+          ) : (
+            <p>No action has run yet.</p>
+          )}
         </div>
       </details>
     </Card>

@@ -21,11 +21,18 @@ export const compress = rewriteAction({
 
   async prepare(session, _analysis, { planning }) {
     await backendOf(session).rewrite!.checkCompress!(session, planning);
-    return { run: (run) => rewriteSession(session, planning, run, (rewrite) => rewrite.apply(Edits.of([]), { compressed: true })) };
+    return {
+      run: (run) =>
+        rewriteSession(session, planning, run, (rewrite) =>
+          rewrite.apply(Edits.of([]), { compressed: true }),
+        ),
+    };
   },
 
   summarize(analyses) {
     const largest = analyses.reduce((most, { contentBytes }) => Math.max(most, contentBytes), 0);
-    return [`Resuming ${analyses.length > 1 ? 'the largest of them' : 'it'} will take ${formatBytes(largest)} of free space.`];
+    return [
+      `Resuming ${analyses.length > 1 ? 'the largest of them' : 'it'} will take ${formatBytes(largest)} of free space.`,
+    ];
   },
 });

@@ -3,33 +3,53 @@ import type { Backend, Group, JobRun, RemovalPlan, UseCheck } from '../agents/ba
 import { memoized, sum } from '../model/collections.ts';
 import { type Family, familyOf } from '../model/family.ts';
 import { count, formatBytes } from '../model/format.ts';
-import { type Inventory, type Session, sessionsByKey, type StoredFile } from '../model/inventory.ts';
+import {
+  type Inventory,
+  type Session,
+  sessionsByKey,
+  type StoredFile,
+} from '../model/inventory.ts';
 import { refusals } from '../model/refusals.ts';
 import { useCheck } from '../scanner/use.ts';
 import { ifPresent, storedFile } from '../system/files.ts';
-import { type PlanBuilder, type Planning, type SessionActionPlanner, subjectOf } from './shared/job.ts';
+import {
+  type PlanBuilder,
+  type Planning,
+  type SessionActionPlanner,
+  subjectOf,
+} from './shared/job.ts';
 import { Protection } from './shared/protection.ts';
 import { notAvailable, requestedSessions } from './shared/sessions.ts';
 
 async function checkUnprotected(group: Group, protection: Protection): Promise<void> {
-  for (const session of group) await protection.check(session, session === group[0] ? 'It' : `Its subagent ${session.id}`);
+  for (const session of group)
+    await protection.check(session, session === group[0] ? 'It' : `Its subagent ${session.id}`);
 }
 
 /** A subagent is in use for as long as its parent is. */
 function checkUnused(group: Group, inventory: Inventory, whyInUse: UseCheck): void {
-  const refusal = [...familyOf(inventory).withAncestors(group[0]), ...group.slice(1)].map(whyInUse).find(Boolean);
+  const refusal = [...familyOf(inventory).withAncestors(group[0]), ...group.slice(1)]
+    .map(whyInUse)
+    .find(Boolean);
   if (refusal) throw refusal;
 }
 
-const filesOf = (sessions: Session[]): StoredFile[] => sessions.flatMap((session) => session.transcripts);
+const filesOf = (sessions: Session[]): StoredFile[] =>
+  sessions.flatMap((session) => session.transcripts);
 
 /** The group as it is now must be what the user confirmed. */
 async function recheck(group: Group, run: JobRun): Promise<void> {
   const current = await run.current();
   const root = sessionsByKey(current.inventory).get(group[0].key);
   const now = root ? familyOf(current.inventory).withDescendants(root) : [];
-  const pathsOf = (sessions: Session[]): string => filesOf(sessions).map((file) => file.path).sort().join('\n');
-  const isUnchanged = filesOf(group).every((file) => ifPresent(() => storedFile(file.path).stamp) === file.stamp);
+  const pathsOf = (sessions: Session[]): string =>
+    filesOf(sessions)
+      .map((file) => file.path)
+      .sort()
+      .join('\n');
+  const isUnchanged = filesOf(group).every(
+    (file) => ifPresent(() => storedFile(file.path).stamp) === file.stamp,
+  );
   if (pathsOf(now) !== pathsOf(group) || !isUnchanged) throw refusals.changedMeanwhile();
   checkUnused(now, current.inventory, useCheck(current));
 }
@@ -37,12 +57,22 @@ async function recheck(group: Group, run: JobRun): Promise<void> {
 /** Each chosen session with its subagents, unless it is itself among another's. The newest come first, which puts forks before their bases. */
 function groupsOf(sessions: Session[], family: Family): Group[] {
   const chosen = new Set(sessions);
-  const topmost = sessions.filter((session) => !family.withAncestors(session).some((parent) => parent !== session && chosen.has(parent)));
-  return topmost.sort((a, b) => (a.id < b.id ? 1 : -1)).map((session) => family.withDescendants(session));
+  const topmost = sessions.filter(
+    (session) =>
+      !family.withAncestors(session).some((parent) => parent !== session && chosen.has(parent)),
+  );
+  return topmost
+    .sort((a, b) => (a.id < b.id ? 1 : -1))
+    .map((session) => family.withDescendants(session));
 }
 
 /** Declines the groups that cannot go, and resolves to how each of the others would. */
-async function planGroups(groups: Group[], protection: Protection, planning: Planning, plan: PlanBuilder): Promise<Map<Group, RemovalPlan>> {
+async function planGroups(
+  groups: Group[],
+  protection: Protection,
+  planning: Planning,
+  plan: PlanBuilder,
+): Promise<Map<Group, RemovalPlan>> {
   const removerOf = memoized((backend: Backend) => backend.remove?.(planning));
   const whyInUse = useCheck(planning);
   const going = new Set(groups.flat());
@@ -55,7 +85,7 @@ async function planGroups(groups: Group[], protection: Protection, planning: Pla
   };
 
   // A group that stays can keep another from going, so go round until none drops out.
-  for (let remaining = groups; ; ) {
+  for (let remaining = groups; ;) {
     const removals = new Map<Group, RemovalPlan>();
     for (const group of remaining) {
       await planning.meter.step();
@@ -64,7 +94,11 @@ async function planGroups(groups: Group[], protection: Protection, planning: Pla
       } catch (error) {
         planning.meter.signal?.throwIfAborted();
         for (const session of group) going.delete(session);
-        plan.decline(subjectOf('delete', group[0]), error, sum(group, (session) => session.bytes));
+        plan.decline(
+          subjectOf('delete', group[0]),
+          error,
+          sum(group, (session) => session.bytes),
+        );
       }
     }
     if (removals.size === remaining.length) return removals;
@@ -79,14 +113,25 @@ export const deleteSessions: SessionActionPlanner = {
 
   async plan(request, planning, plan) {
     const protection = new Protection(planning);
-    const groups = groupsOf(requestedSessions(request, planning.inventory, plan), familyOf(planning.inventory));
+    const groups = groupsOf(
+      requestedSessions(request, planning.inventory, plan),
+      familyOf(planning.inventory),
+    );
     const removals = await planGroups(groups, protection, planning, plan);
     for (const [group, removal] of removals) {
-      const subagents = group.slice(1).map((session) => `Subagent ${session.id}: ${session.title} (${formatBytes(session.bytes)})`);
+      const subagents = group
+        .slice(1)
+        .map(
+          (session) => `Subagent ${session.id}: ${session.title} (${formatBytes(session.bytes)})`,
+        );
       const bytes = sum(group, (session) => session.bytes) - (removal.remaining?.bytes ?? 0);
       if (removal.remaining) plan.notes.add(removal.remaining.note);
       plan.jobs.push({
-        item: { ...subjectOf('delete', group[0]), bytes, includes: [...subagents, ...removal.extras] },
+        item: {
+          ...subjectOf('delete', group[0]),
+          bytes,
+          includes: [...subagents, ...removal.extras],
+        },
         room: 0,
         effort: 1 << 20,
         async run(run) {
@@ -98,6 +143,8 @@ export const deleteSessions: SessionActionPlanner = {
     }
     if (removals.size === 0) return;
     const subagents = sum(removals.keys(), (group) => group.length - 1);
-    plan.notes.add(`This cannot be undone. ${count(removals.size, 'session')}${subagents > 0 ? ` and ${count(subagents, 'subagent')}` : ''} will be gone for good.`);
+    plan.notes.add(
+      `This cannot be undone. ${count(removals.size, 'session')}${subagents > 0 ? ` and ${count(subagents, 'subagent')}` : ''} will be gone for good.`,
+    );
   },
 };

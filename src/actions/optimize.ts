@@ -8,17 +8,25 @@ async function swapRepeats(rewrite: TranscriptRewrite): Promise<void> {
   const { transcript, run } = rewrite;
   const forkPoints = await rewrite.forkPoints();
   const edits = await optimizeEdits(transcript, forkPoints, run.meter);
-  await rewrite.apply(edits, { forkPoints, prove: (rewritten) => proveUndo(transcript, rewritten, run.meter) });
+  await rewrite.apply(edits, {
+    forkPoints,
+    prove: (rewritten) => proveUndo(transcript, rewritten, run.meter),
+  });
 }
 
 /** Swaps each repeat that the agent does not read for a reference to a copy that stays. */
 export const optimize = rewriteAction({
-  notes: ({ optimizeLimit }) => ['The agent goes on with the same conversation, and Undo restores every byte.', ...(optimizeLimit ? [optimizeLimit] : [])],
+  notes: ({ optimizeLimit }) => [
+    'The agent goes on with the same conversation, and Undo restores every byte.',
+    ...(optimizeLimit ? [optimizeLimit] : []),
+  ],
 
   saving(_session, { savings }) {
     if (savings.optimize === 0) throw refusals.noRepeats();
     return savings.optimize;
   },
 
-  prepare: (session, _analysis, { planning }) => ({ run: (run) => rewriteSession(session, planning, run, swapRepeats) }),
+  prepare: (session, _analysis, { planning }) => ({
+    run: (run) => rewriteSession(session, planning, run, swapRepeats),
+  }),
 });

@@ -1,6 +1,13 @@
 import path from 'node:path';
 import { AGENTS } from '../agents/all.ts';
-import type { BackendContext, CoveredHome, Expired, JobRun, RetentionRule, Surroundings } from '../agents/backend.ts';
+import type {
+  BackendContext,
+  CoveredHome,
+  Expired,
+  JobRun,
+  RetentionRule,
+  Surroundings,
+} from '../agents/backend.ts';
 import { memoized, sum } from '../model/collections.ts';
 import { count, formatBytes } from '../model/format.ts';
 import { type Store, type StoredFile, storesByRoot } from '../model/inventory.ts';
@@ -19,28 +26,57 @@ import { readKeptSessions } from './shared/protection.ts';
 
 const WORTH_EXPLAINING = 1e9;
 
-const homeSubject = ({ root }: Store): Subject => ({ action: 'reclaim', path: root, title: path.basename(root), store: root });
+const homeSubject = ({ root }: Store): Subject => ({
+  action: 'reclaim',
+  path: root,
+  title: path.basename(root),
+  store: root,
+});
 
 /** Refuses a home in which its agent runs, or runs on the same sessions. One that goes whole must be open to no program at all. */
-function checkIdle({ store, sharedBy }: CoveredHome, goesWhole: boolean, surroundings: Surroundings): void {
-  const stores = sharedBy.map((root) => storesByRoot(surroundings.inventory).get(root) ?? { ...store, root });
-  const blocker = stores.map((one) => whyRunning(one, surroundings)).find(Boolean) ?? (goesWhole ? holdersOf(store.root, store, surroundings)[0] : undefined);
+function checkIdle(
+  { store, sharedBy }: CoveredHome,
+  goesWhole: boolean,
+  surroundings: Surroundings,
+): void {
+  const stores = sharedBy.map(
+    (root) => storesByRoot(surroundings.inventory).get(root) ?? { ...store, root },
+  );
+  const blocker =
+    stores.map((one) => whyRunning(one, surroundings)).find(Boolean) ??
+    (goesWhole ? holdersOf(store.root, store, surroundings)[0] : undefined);
   if (blocker) throw refusals.homeHeld(blocker);
 }
 
 /** What is mounted into a home is somebody else's, as what a link leads to is. */
 function mayRemove(store: Store, target: string, { activity }: Surroundings): boolean {
-  const isBehindMount = listMounts().some(({ at }) => at !== store.root && isInside(store.root, at) && isInside(at, target));
+  const isBehindMount = listMounts().some(
+    ({ at }) => at !== store.root && isInside(store.root, at) && isInside(at, target),
+  );
   // An agent's updater may outlive it, and uses the files beside the lock that it holds.
-  const isHeld = activity.openFiles().holdersIn(path.dirname(target) === store.root ? target : path.dirname(target)).length > 0;
+  const isHeld =
+    activity
+      .openFiles()
+      .holdersIn(path.dirname(target) === store.root ? target : path.dirname(target)).length > 0;
   return !isBehindMount && !isHeld && succeeds(() => checkRemovable(store.root, target));
 }
 
-const filesOf = ({ sessions, files }: Expired): Expired['files'] => [...sessions.flatMap((session) => session.transcripts.toReversed()), ...files];
+const filesOf = ({ sessions, files }: Expired): Expired['files'] => [
+  ...sessions.flatMap((session) => session.transcripts.toReversed()),
+  ...files,
+];
 
-export function homesToReclaim(context: BackendContext, keptIds: SessionIds): { homes: CoveredHome[]; notes: string[] } {
-  const covered = AGENTS.flatMap(({ backend }) => backend?.reclaim?.coveredHomes(context, keptIds) ?? []);
-  return { homes: covered.flatMap(({ homes }) => homes), notes: covered.flatMap(({ notes }) => notes) };
+export function homesToReclaim(
+  context: BackendContext,
+  keptIds: SessionIds,
+): { homes: CoveredHome[]; notes: string[] } {
+  const covered = AGENTS.flatMap(
+    ({ backend }) => backend?.reclaim?.coveredHomes(context, keptIds) ?? [],
+  );
+  return {
+    homes: covered.flatMap(({ homes }) => homes),
+    notes: covered.flatMap(({ notes }) => notes),
+  };
 }
 
 const coveredByRoot = memoized((context: BackendContext) => {
@@ -67,19 +103,41 @@ class Reclaim {
   async planHomes(): Promise<void> {
     const { planning, plan } = this;
     const settings = readSettings(planning.host);
-    const { homes, notes } = homesToReclaim(planning, readKeptSessions(planning.host, planning.inventory));
-    if (homes.length === 0) notes.push('Reclaim covers no Codex home yet. It covers generated homes, and those in the reclaimHomes setting.');
-    if (this.days() === 0 && this.request.keepDays === undefined && settings.confirmedRetentionDays !== undefined) {
-      notes.push(`A program shortened the retention to ${count(settings.codexDataRetentionDays, 'day')}. Nothing is removed for its age until you confirm that.`);
+    const { homes, notes } = homesToReclaim(
+      planning,
+      readKeptSessions(planning.host, planning.inventory),
+    );
+    if (homes.length === 0)
+      notes.push(
+        'Reclaim covers no Codex home yet. It covers generated homes, and those in the reclaimHomes setting.',
+      );
+    if (
+      this.days() === 0 &&
+      this.request.keepDays === undefined &&
+      settings.confirmedRetentionDays !== undefined
+    ) {
+      notes.push(
+        `A program shortened the retention to ${count(settings.codexDataRetentionDays, 'day')}. Nothing is removed for its age until you confirm that.`,
+      );
     }
     for (const home of homes) {
       await planning.meter.pause();
-      await this.planHome(home).catch((error) => plan.decline(homeSubject(home.store), error, home.store.bytes));
+      await this.planHome(home).catch((error) =>
+        plan.decline(homeSubject(home.store), error, home.store.bytes),
+      );
     }
-    if (plan.jobs.length > 0) plan.notes.add('This cannot be undone. Indexes, logins, configuration, skills and plugins stay, except in orphaned homes.');
-    const staying = [...this.remaining].filter(([, bytes]) => bytes > 0).sort(([, a], [, b]) => b - a);
+    if (plan.jobs.length > 0)
+      plan.notes.add(
+        'This cannot be undone. Indexes, logins, configuration, skills and plugins stay, except in orphaned homes.',
+      );
+    const staying = [...this.remaining]
+      .filter(([, bytes]) => bytes > 0)
+      .sort(([, a], [, b]) => b - a);
     const total = sum(staying, ([, bytes]) => bytes);
-    if (total >= WORTH_EXPLAINING) notes.push(`${formatBytes(total)} remains: ${staying.map(([why, bytes]) => `${formatBytes(bytes)} ${why}`).join(', ')}.`);
+    if (total >= WORTH_EXPLAINING)
+      notes.push(
+        `${formatBytes(total)} remains: ${staying.map(([why, bytes]) => `${formatBytes(bytes)} ${why}`).join(', ')}.`,
+      );
     for (const note of notes) for (const where of [plan.notes, plan.afterwards]) where.add(note);
   }
 
@@ -89,7 +147,11 @@ class Reclaim {
   }
 
   private ruleFor(store: Store, surroundings: Surroundings): RetentionRule {
-    return { days: this.days(), picked: this.picked, mayRemove: (target) => mayRemove(store, target, surroundings) };
+    return {
+      days: this.days(),
+      picked: this.picked,
+      mayRemove: (target) => mayRemove(store, target, surroundings),
+    };
   }
 
   private remains(why: string, bytes: number): void {
@@ -109,28 +171,60 @@ class Reclaim {
       this.remains('in homes where Codex is running', store.bytes);
       throw error;
     }
-    const whole = { ...subject, title: `${subject.title} (orphaned home, removed whole)`, bytes: store.bytes };
+    const whole = {
+      ...subject,
+      title: `${subject.title} (orphaned home, removed whole)`,
+      bytes: store.bytes,
+    };
     if (this.isGoingWhole(home)) {
       checkRemovable(path.dirname(store.root), store.root);
       checkOneVolume(store.root);
-      return this.add({ ...whole, includes: home.sessions.map(({ id, title }) => `Session ${id}: ${title}`) }, (run) => this.removeWhole(store, run));
+      return this.add(
+        { ...whole, includes: home.sessions.map(({ id, title }) => `Session ${id}: ${title}`) },
+        (run) => this.removeWhole(store, run),
+      );
     }
-    if (home.orphan) this.plan.offers.push({ ...whole, reason: 'Every project folder of its sessions is gone.' });
+    if (home.orphan)
+      this.plan.offers.push({ ...whole, reason: 'Every project folder of its sessions is gone.' });
 
     const days = this.days();
     const expired = await home.expired(this.ruleFor(store, this.planning));
-    for (const session of expired.offers) this.plan.offers.push({ ...subjectOf('reclaim', session), bytes: session.bytes, reason: home.doubt! });
-    for (const { session, refusal } of expired.refused) this.plan.decline(subjectOf('reclaim', session), refusal, session.bytes);
+    for (const session of expired.offers)
+      this.plan.offers.push({
+        ...subjectOf('reclaim', session),
+        bytes: session.bytes,
+        reason: home.doubt!,
+      });
+    for (const { session, refusal } of expired.refused)
+      this.plan.decline(subjectOf('reclaim', session), refusal, session.bytes);
     const files = filesOf(expired);
     const bytes = sum(files, (file) => file.bytes);
-    const [inSessions, offered, going] = [home.sessions, expired.offers, expired.sessions].map((sessions) => sum(sessions, (session) => session.bytes));
-    this.remains('in old sessions that only you can pick, since we cannot know which are saved', offered);
-    this.remains(days === 0 ? 'in sessions, which are kept forever' : `in sessions that are saved, needed or used in the last ${count(days, 'day')}`, inSessions - offered - going);
-    this.remains('in indexes, settings, worktrees and recent logs', Math.max(0, store.bytes - inSessions - (bytes - going)));
+    const [inSessions, offered, going] = [home.sessions, expired.offers, expired.sessions].map(
+      (sessions) => sum(sessions, (session) => session.bytes),
+    );
+    this.remains(
+      'in old sessions that only you can pick, since we cannot know which are saved',
+      offered,
+    );
+    this.remains(
+      days === 0
+        ? 'in sessions, which are kept forever'
+        : `in sessions that are saved, needed or used in the last ${count(days, 'day')}`,
+      inSessions - offered - going,
+    );
+    this.remains(
+      'in indexes, settings, worktrees and recent logs',
+      Math.max(0, store.bytes - inSessions - (bytes - going)),
+    );
     if (files.length === 0) return;
-    const includes = [...expired.sessions.map(({ id, title }) => `Session ${id}: ${title}`), ...expired.files.map((file) => file.path)];
+    const includes = [
+      ...expired.sessions.map(({ id, title }) => `Session ${id}: ${title}`),
+      ...expired.files.map((file) => file.path),
+    ];
     const title = `${subject.title} (${count(files.length, 'file')} untouched for over ${count(days, 'day')})`;
-    this.add({ ...subject, title, bytes, includes }, (run) => this.removeExpired(store, new Set(files.map((file) => file.path)), run));
+    this.add({ ...subject, title, bytes, includes }, (run) =>
+      this.removeExpired(store, new Set(files.map((file) => file.path)), run),
+    );
   }
 
   private add(item: PlanItem, run: (run: JobRun) => Promise<void>): void {
@@ -142,8 +236,10 @@ class Reclaim {
     const home = coveredByRoot(current).get(root);
     if (!home) throw refusals.changedMeanwhile();
     checkIdle(home, this.isGoingWhole(home), current);
-    const isChanged = (file: StoredFile): boolean => ifPresent(() => storedFile(file.path).stamp) !== file.stamp;
-    if (home.sessions.some((session) => session.transcripts.some(isChanged))) throw refusals.changedMeanwhile();
+    const isChanged = (file: StoredFile): boolean =>
+      ifPresent(() => storedFile(file.path).stamp) !== file.stamp;
+    if (home.sessions.some((session) => session.transcripts.some(isChanged)))
+      throw refusals.changedMeanwhile();
     return home;
   }
 
@@ -158,12 +254,21 @@ class Reclaim {
     const expired = await home.expired(this.ruleFor(home.store, await run.current()));
     const files = filesOf(expired).filter((file) => confirmed.has(file.path));
     // Going on with fewer sessions than now expire could take the base of one that stays.
-    if (expired.sessions.some((session) => session.transcripts.some((file) => !confirmed.has(file.path)))) throw refusals.changedMeanwhile();
+    if (
+      expired.sessions.some((session) =>
+        session.transcripts.some((file) => !confirmed.has(file.path)),
+      )
+    )
+      throw refusals.changedMeanwhile();
     home.noteRemoval(expired.sessions);
-    for (const file of files) run.outcome.files = (run.outcome.files ?? 0) + (await remove(root, file.path, run));
-    for (const folder of new Set(files.map((file) => path.dirname(file.path)))) if (path.dirname(folder) !== root) removeIfEmpty(root, folder);
+    for (const file of files)
+      run.outcome.files = (run.outcome.files ?? 0) + (await remove(root, file.path, run));
+    for (const folder of new Set(files.map((file) => path.dirname(file.path))))
+      if (path.dirname(folder) !== root) removeIfEmpty(root, folder);
   }
 }
 
 /** Applies the retention rule to the homes that it covers, and removes those that are orphaned. */
-export const reclaim: ActionPlanner<ReclaimRequest> = { plan: (request, planning, plan) => new Reclaim(planning, plan, request).planHomes() };
+export const reclaim: ActionPlanner<ReclaimRequest> = {
+  plan: (request, planning, plan) => new Reclaim(planning, plan, request).planHomes(),
+};

@@ -15,7 +15,9 @@ import { trim } from './trim.ts';
 import { undo } from './undo.ts';
 
 /** The compiler keeps this complete: each row of `ACTIONS` needs its planner here. */
-const PLANNERS: { [A in Action]: A extends SessionAction ? SessionActionPlanner : ActionPlanner<RequestFor<A>> } = {
+const PLANNERS: {
+  [A in Action]: A extends SessionAction ? SessionActionPlanner : ActionPlanner<RequestFor<A>>;
+} = {
   optimize,
   compress,
   undo,
@@ -27,14 +29,22 @@ const PLANNERS: { [A in Action]: A extends SessionAction ? SessionActionPlanner 
 };
 
 /** Adds to a plan what a request would do. Changes nothing. */
-export async function planRequest(request: ActionRequest, planning: Planning, plan: PlanBuilder): Promise<void> {
+export async function planRequest(
+  request: ActionRequest,
+  planning: Planning,
+  plan: PlanBuilder,
+): Promise<void> {
   const planner = PLANNERS[request.action] as ActionPlanner<ActionRequest>;
   await planner.plan(request, planning, plan);
 }
 
-const actionsOfBackend = memoized((backend: Backend) => SESSION_ACTIONS.filter((action) => PLANNERS[action].isSupportedBy(backend)));
+const actionsOfBackend = memoized((backend: Backend) =>
+  SESSION_ACTIONS.filter((action) => PLANNERS[action].isSupportedBy(backend)),
+);
 
 /** What can be done to a session, as follows from its agent's backend. */
-export const actionsOf = (session: Session): SessionAction[] => actionsOfBackend(backendOf(session));
+export const actionsOf = (session: Session): SessionAction[] =>
+  actionsOfBackend(backendOf(session));
 
-export const notesFor = (action: SessionAction, session: Session): string[] => PLANNERS[action].notesFor(backendOf(session));
+export const notesFor = (action: SessionAction, session: Session): string[] =>
+  PLANNERS[action].notesFor(backendOf(session));

@@ -17,13 +17,24 @@ const FORKS_NAMED = 3;
 
 const nameOf = ({ title, id }: Session): string => `“${shorten(title || id, 60)}”`;
 
-const sessionsById = memoized((inventory: Inventory) => new Map(inventory.sessions.map((session) => [`${session.store}\n${session.id}`, session])));
+const sessionsById = memoized(
+  (inventory: Inventory) =>
+    new Map(inventory.sessions.map((session) => [`${session.store}\n${session.id}`, session])),
+);
 
 /** Those of a session's forks and copies that the scan lists. */
-async function listedRelatives(session: Session, planning: Planning): Promise<{ forks: Session[]; copies: Session[]; isFork: boolean }> {
+async function listedRelatives(
+  session: Session,
+  planning: Planning,
+): Promise<{ forks: Session[]; copies: Session[]; isFork: boolean }> {
   const relatives = await backendOf(session).rewrite?.forks?.relativesOf(session, planning);
-  const listed = (ids: string[] = []): Session[] => ids.flatMap((id) => sessionsById(planning.inventory).get(`${session.store}\n${id}`) ?? []);
-  return { forks: listed(relatives?.forks), copies: listed(relatives?.copies), isFork: relatives?.isFork ?? false };
+  const listed = (ids: string[] = []): Session[] =>
+    ids.flatMap((id) => sessionsById(planning.inventory).get(`${session.store}\n${id}`) ?? []);
+  return {
+    forks: listed(relatives?.forks),
+    copies: listed(relatives?.copies),
+    isFork: relatives?.isFork ?? false,
+  };
 }
 
 /** Of all the request's relatives at once, since each analysis looks over the whole store. */
@@ -37,15 +48,26 @@ const analysesOfRelatives = memoized(async ({ sessions, planning }: RewriteScope
 });
 
 /** Says who else has these pictures. */
-function sharingNotes(session: Session, { forks, copies, isFork }: Awaited<ReturnType<typeof listedRelatives>>): string[] {
+function sharingNotes(
+  session: Session,
+  { forks, copies, isFork }: Awaited<ReturnType<typeof listedRelatives>>,
+): string[] {
   const name = nameOf(session);
-  const forkNames = forks.slice(0, FORKS_NAMED).map((fork) => `${nameOf(fork)}, ${fork.id}`).join('; ');
-  const hasLegacyCopy = session.transcripts.some((file) => backendOf(session).rewrite!.rules.isDocument?.(file.path));
+  const forkNames = forks
+    .slice(0, FORKS_NAMED)
+    .map((fork) => `${nameOf(fork)}, ${fork.id}`)
+    .join('; ');
+  const hasLegacyCopy = session.transcripts.some((file) =>
+    backendOf(session).rewrite!.rules.isDocument?.(file.path),
+  );
   return [
     hasLegacyCopy && `An older copy of ${name} in the legacy format keeps its media.`,
-    forks.length > 0 && `${name} shares its pictures with ${count(forks.length, 'fork')} (${forkNames}), which will lose them too.`,
-    copies.length > 0 && `${name} was copied into ${count(copies.length, 'fork or subagent', 'forks or subagents')}. Those copies of its pictures stay.`,
-    isFork && `${name} is a fork. The pictures that it shares with its base are stored there, and stay.`,
+    forks.length > 0 &&
+      `${name} shares its pictures with ${count(forks.length, 'fork')} (${forkNames}), which will lose them too.`,
+    copies.length > 0 &&
+      `${name} was copied into ${count(copies.length, 'fork or subagent', 'forks or subagents')}. Those copies of its pictures stay.`,
+    isFork &&
+      `${name} is a fork. The pictures that it shares with its base are stored there, and stay.`,
   ].filter((note) => note !== false);
 }
 
@@ -61,17 +83,32 @@ async function retireReferences(rewrite: TranscriptRewrite): Promise<void> {
   const { index } = rewrite.transcript;
   using sources = new Sources(index);
   await rewrite.findSources(sources);
-  await rewrite.apply(new Edits(() => index.references.values().filter(({ content }) => !sources.get(content)).map(retired)), { sources });
+  await rewrite.apply(
+    new Edits(() =>
+      index.references
+        .values()
+        .filter(({ content }) => !sources.get(content))
+        .map(retired),
+    ),
+    { sources },
+  );
 }
 
-async function removeFrom(session: Session, referring: Session[], planning: Planning, run: JobRun): Promise<void> {
+async function removeFrom(
+  session: Session,
+  referring: Session[],
+  planning: Planning,
+  run: JobRun,
+): Promise<void> {
   await rewriteSession(session, planning, run, swapMedia);
   for (const relative of referring) {
     try {
       await rewriteSession(relative, planning, run, retireReferences);
     } catch (error) {
       await run.meter.pause();
-      run.notes.add(`${relative.path} still has notes that point at the removed pictures: ${reasonOf(error)}`);
+      run.notes.add(
+        `${relative.path} still has notes that point at the removed pictures: ${reasonOf(error)}`,
+      );
     }
   }
 }
@@ -79,7 +116,9 @@ async function removeFrom(session: Session, referring: Session[], planning: Plan
 /** Swaps pictures, audio and video for placeholders, for good. */
 export const removeMedia = rewriteAction({
   losesDetail: true,
-  notes: () => ['This cannot be undone. Pictures, audio and video become short placeholders; what you and the agent said stays.'],
+  notes: () => [
+    'This cannot be undone. Pictures, audio and video become short placeholders; what you and the agent said stays.',
+  ],
 
   saving(_session, { afterMedia, savings }) {
     if (!afterMedia) throw refusals.noMedia();

@@ -15,7 +15,9 @@ async function cut(rewrite: TranscriptRewrite, options: TrimOptions): Promise<vo
 export const trim = rewriteAction({
   needs: ({ rules }) => rules.hasCuts,
   losesDetail: true,
-  notes: () => ['This cannot be undone. What you and the agent said stays, and cut text says how much was there.'],
+  notes: () => [
+    'This cannot be undone. What you and the agent said stays, and cut text says how much was there.',
+  ],
 
   saving(_session, { savings }, { choices }) {
     const bytes = sum(choices, (choice) => savings.trim[choice] ?? 0);
@@ -24,7 +26,14 @@ export const trim = rewriteAction({
   },
 
   prepare: (session, _analysis, { planning, trim: options }) => ({
-    run: (run) => rewriteSession(session, planning, run, (rewrite) => cut(rewrite, options), options.outputBytes),
+    run: (run) =>
+      rewriteSession(
+        session,
+        planning,
+        run,
+        (rewrite) => cut(rewrite, options),
+        options.outputBytes,
+      ),
   }),
 
   summarize: (analyses, { trim: { choices } }) =>

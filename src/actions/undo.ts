@@ -23,9 +23,12 @@ export const undo = rewriteAction({
   notes: () => ['The sessions get their original bytes back, and take that space again.'],
 
   saving({ transcripts }, { references, contentBytes, undoBytes }) {
-    if (references === 0 && !transcripts.some((file) => isCompressed(file.path))) throw refusals.nothingToUndo();
+    if (references === 0 && !transcripts.some((file) => isCompressed(file.path)))
+      throw refusals.nothingToUndo();
     return sum(transcripts, (file) => file.length) - contentBytes - undoBytes;
   },
 
-  prepare: (session, _analysis, { planning }) => ({ run: (run) => rewriteSession(session, planning, run, restore) }),
+  prepare: (session, _analysis, { planning }) => ({
+    run: (run) => rewriteSession(session, planning, run, restore),
+  }),
 });

@@ -1,4 +1,11 @@
-import type { AgentId, Blocker, Category, Cleanable, OwnCleanup, Store } from '../model/inventory.ts';
+import type {
+  AgentId,
+  Blocker,
+  Category,
+  Cleanable,
+  OwnCleanup,
+  Store,
+} from '../model/inventory.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Host } from '../system/host.ts';
 import type { RunningProcess } from '../system/processes.ts';

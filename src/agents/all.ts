@@ -17,7 +17,22 @@ import { roo } from './roo/agent.ts';
 import { windsurf } from './windsurf/agent.ts';
 
 /** Of two agents that claim one folder, the first gets it. */
-export const AGENTS: Agent[] = [codex, claudeCode, claudeDesktop, cursor, gemini, opencode, copilot, copilotCli, cline, roo, kilo, windsurf, antigravity, continueDev];
+export const AGENTS: Agent[] = [
+  codex,
+  claudeCode,
+  claudeDesktop,
+  cursor,
+  gemini,
+  opencode,
+  copilot,
+  copilotCli,
+  cline,
+  roo,
+  kilo,
+  windsurf,
+  antigravity,
+  continueDev,
+];
 
 const BY_ID = new Map(AGENTS.map((agent) => [agent.id, agent]));
 

@@ -1,6 +1,13 @@
 // How the product lists and changes an agent's sessions. What an agent can do follows from the parts that its backend has.
 import type { TrimOptions } from '../model/analysis.ts';
-import type { Inventory, Problem, Session, Store, StoredFile, StoreFact } from '../model/inventory.ts';
+import type {
+  Inventory,
+  Problem,
+  Session,
+  Store,
+  StoredFile,
+  StoreFact,
+} from '../model/inventory.ts';
 import type { Done } from '../model/plan.ts';
 import type { Refusal } from '../model/refusals.ts';
 import type { SessionIds } from '../model/session-ids.ts';
@@ -30,8 +37,16 @@ export interface Backend {
   recover?: Recovering;
 }
 
-export type FoundSession = Pick<Session, 'id' | 'path' | 'title' | 'project' | 'lastUsed' | 'bytes' | 'origin' | 'transcripts'> &
-  Partial<Pick<Session, 'parentId' | 'category' | 'archived' | 'pinned' | 'belongings' | 'signalsUse' | 'problem'>> & {
+export type FoundSession = Pick<
+  Session,
+  'id' | 'path' | 'title' | 'project' | 'lastUsed' | 'bytes' | 'origin' | 'transcripts'
+> &
+  Partial<
+    Pick<
+      Session,
+      'parentId' | 'category' | 'archived' | 'pinned' | 'belongings' | 'signalsUse' | 'problem'
+    >
+  > & {
     /** The folder or database in which its id is unique, if that is not the whole store. */
     scope?: string;
   };
@@ -118,7 +133,13 @@ export interface Rewriting {
   checkCompress?: (session: Session, context: BackendContext) => Promise<void>;
   /** Refuses, while planning, what `guard` would refuse. */
   check?(session: Session, context: BackendContext, movesBytes: boolean): Promise<void>;
-  guard(session: Session, file: string, options: GuardOptions, context: BackendContext, run: JobRun): Guard;
+  guard(
+    session: Session,
+    file: string,
+    options: GuardOptions,
+    context: BackendContext,
+    run: JobRun,
+  ): Guard;
   /** The transcripts that a file may have copied references from, the likeliest first. */
   origins(session: Session, file: string, context: BackendContext): Promise<string[]>;
   /** For an agent whose forks read their base's file. */
@@ -160,7 +181,10 @@ export interface SessionRemover {
 }
 
 export interface Reclaiming {
-  coveredHomes(context: BackendContext, keptIds: SessionIds): { homes: CoveredHome[]; notes: string[] };
+  coveredHomes(
+    context: BackendContext,
+    keptIds: SessionIds,
+  ): { homes: CoveredHome[]; notes: string[] };
   /** The files that say which homes are in use. */
   projectLists(host: Host, settings: Settings): string[];
 }
@@ -200,7 +224,11 @@ export interface Expired {
 
 export interface Recovering {
   /** Undefined for a journal that is not this agent's to finish. */
-  finisherFor(journal: Journal, context: BackendContext, pending: PendingRewrites): Finisher | undefined;
+  finisherFor(
+    journal: Journal,
+    context: BackendContext,
+    pending: PendingRewrites,
+  ): Finisher | undefined;
   /** Whether a journal's change is complete, and it only waits for what may still appear. */
   isOnlyWatching(journal: Journal): boolean;
   /** Repairs what `list` found in need of it. Resolves to what is still wrong. */

@@ -2,8 +2,19 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as v from 'valibot';
 import { actionsOf } from '../engine/agents.ts';
 import { LONG_TEXT } from '../jsonl/outline.ts';
-import { type Action, ACTIONS, ALL_ACTIONS, isSessionAction, type SessionAction } from '../model/actions.ts';
-import { DEFAULT_TRIM, TRIM_CHOICES, type TrimChoice, type TrimOptions } from '../model/analysis.ts';
+import {
+  type Action,
+  ACTIONS,
+  ALL_ACTIONS,
+  isSessionAction,
+  type SessionAction,
+} from '../model/actions.ts';
+import {
+  DEFAULT_TRIM,
+  TRIM_CHOICES,
+  type TrimChoice,
+  type TrimOptions,
+} from '../model/analysis.ts';
 import { UsageError } from '../model/errors.ts';
 import { count } from '../model/format.ts';
 import { type AgentId, type Category, CLEAN_CATEGORIES } from '../model/inventory.ts';
@@ -11,7 +22,14 @@ import { changeSettings, Days, readSettings } from '../settings/settings-file.ts
 import { resolvedPath } from '../system/files.ts';
 import { act, ask, type Confirmation, hasTerminal, withConfirmation } from './confirmation.ts';
 import { Context } from './context.ts';
-import { agentOption, isBulk, parseSize, select, type Selection, withSelection } from './selection.ts';
+import {
+  agentOption,
+  isBulk,
+  parseSize,
+  select,
+  type Selection,
+  withSelection,
+} from './selection.ts';
 
 interface TrimFlags {
   only?: TrimChoice[];
@@ -26,39 +44,71 @@ const trimOptions = ({ only, outputOver, thinkingOver }: TrimFlags): TrimOptions
 });
 
 function parseChoices(text: string): TrimChoice[] {
-  if (text.split(',').every((choice) => Object.hasOwn(TRIM_CHOICES, choice))) return text.split(',') as TrimChoice[];
+  if (text.split(',').every((choice) => Object.hasOwn(TRIM_CHOICES, choice)))
+    return text.split(',') as TrimChoice[];
   throw new InvalidArgumentError(`Choose from ${DEFAULT_TRIM.choices.join(', ')}.`);
 }
 
 function addTrimOptions(command: Command): void {
   command
-    .option('--only <choices>', `what to cut, separated by commas: ${DEFAULT_TRIM.choices.join(', ')} (default: all)`, parseChoices)
-    .option('--output-over <size>', `cut output and progress from this size on (default: 10kB; output under ${LONG_TEXT} bytes always stays)`, parseSize)
-    .option('--thinking-over <size>', 'remove thinking up to the last block of this size (default: 20kB)', parseSize);
+    .option(
+      '--only <choices>',
+      `what to cut, separated by commas: ${DEFAULT_TRIM.choices.join(', ')} (default: all)`,
+      parseChoices,
+    )
+    .option(
+      '--output-over <size>',
+      `cut output and progress from this size on (default: 10kB; output under ${LONG_TEXT} bytes always stays)`,
+      parseSize,
+    )
+    .option(
+      '--thinking-over <size>',
+      'remove thinking up to the last block of this size (default: 20kB)',
+      parseSize,
+    );
 }
 
 function defineSessionAction(command: Command, action: SessionAction): void {
   withSelection(command);
   if (action === 'trim') addTrimOptions(command);
   command.action(async (names: string[], options: Selection & Confirmation & TrimFlags) => {
-    if (names.length === 0 && !isBulk(options)) throw new UsageError(`Name the sessions to ${action}, or choose them with --all, --agent, --min-size or --older-than.`);
+    if (names.length === 0 && !isBulk(options))
+      throw new UsageError(
+        `Name the sessions to ${action}, or choose them with --all, --agent, --min-size or --older-than.`,
+      );
     const context = new Context(command);
     const sessions = select(await context.scan(), names, options).filter(
-      (session) => names.length > 0 || options.agent !== undefined || actionsOf(session).includes(action),
+      (session) =>
+        names.length > 0 || options.agent !== undefined || actionsOf(session).includes(action),
     );
-    await act(context, { action, sessions: sessions.map((session) => session.key), trim: trimOptions(options) }, options);
+    await act(
+      context,
+      { action, sessions: sessions.map((session) => session.key), trim: trimOptions(options) },
+      options,
+    );
   });
 }
 
-async function clean(names: string[], options: Confirmation & { agent?: AgentId }, command: Command): Promise<void> {
+async function clean(
+  names: string[],
+  options: Confirmation & { agent?: AgentId },
+  command: Command,
+): Promise<void> {
   const context = new Context(command);
   const offered = (await context.scan()).stores.flatMap((store) => store.cleanables);
-  const categories = names.filter((name): name is Category => CLEAN_CATEGORIES.includes(name as Category));
-  const paths = names.filter((name) => !categories.includes(name as Category)).map((name) => {
-    const item = offered.find((cleanable) => cleanable.paths.includes(resolvedPath(name)));
-    if (!item) throw new UsageError(`${name} is not something that Clean removes. Choose from ${CLEAN_CATEGORIES.join(', ')}, or give the path of an item.`);
-    return item.paths[0];
-  });
+  const categories = names.filter((name): name is Category =>
+    CLEAN_CATEGORIES.includes(name as Category),
+  );
+  const paths = names
+    .filter((name) => !categories.includes(name as Category))
+    .map((name) => {
+      const item = offered.find((cleanable) => cleanable.paths.includes(resolvedPath(name)));
+      if (!item)
+        throw new UsageError(
+          `${name} is not something that Clean removes. Choose from ${CLEAN_CATEGORIES.join(', ')}, or give the path of an item.`,
+        );
+      return item.paths[0];
+    });
   await act(context, { action: 'clean', categories, paths, agent: options.agent }, options);
 }
 
@@ -68,21 +118,46 @@ function parseDays(text: string): number {
   return result.output;
 }
 
-async function reclaim(options: Confirmation & { keepDays?: number; pick?: string[] }, command: Command): Promise<void> {
+async function reclaim(
+  options: Confirmation & { keepDays?: number; pick?: string[] },
+  command: Command,
+): Promise<void> {
   const context = new Context(command);
   const { confirmedRetentionDays, codexDataRetentionDays: days } = readSettings(context.host);
-  const mayAsk = confirmedRetentionDays !== undefined && options.keepDays === undefined && !options.yes && !options.dryRun && hasTerminal();
-  if (mayAsk && (await ask(`A program shortened the retention to ${count(days, 'day')}. Accept that?`))) changeSettings(context.host, { codexDataRetentionDays: days });
+  const mayAsk =
+    confirmedRetentionDays !== undefined &&
+    options.keepDays === undefined &&
+    !options.yes &&
+    !options.dryRun &&
+    hasTerminal();
+  if (
+    mayAsk &&
+    (await ask(`A program shortened the retention to ${count(days, 'day')}. Accept that?`))
+  )
+    changeSettings(context.host, { codexDataRetentionDays: days });
   await context.scan();
-  await act(context, { action: 'reclaim', keepDays: options.keepDays, picked: options.pick?.map(resolvedPath) }, options);
+  await act(
+    context,
+    { action: 'reclaim', keepDays: options.keepDays, picked: options.pick?.map(resolvedPath) },
+    options,
+  );
 }
 
 /** The arguments of the actions that do not take sessions. */
 const OTHER_ACTIONS: Record<Exclude<Action, SessionAction>, (command: Command) => Command> = {
-  clean: (command) => command.argument('<categories...>', `${CLEAN_CATEGORIES.join(', ')}, or the path of one item`).addOption(agentOption()).action(clean),
+  clean: (command) =>
+    command
+      .argument('<categories...>', `${CLEAN_CATEGORIES.join(', ')}, or the path of one item`)
+      .addOption(agentOption())
+      .action(clean),
   reclaim: (command) =>
     command
-      .addOption(new Option('--keep-days <days>', 'use this retention for this run; 0 keeps forever').argParser(parseDays))
+      .addOption(
+        new Option(
+          '--keep-days <days>',
+          'use this retention for this run; 0 keeps forever',
+        ).argParser(parseDays),
+      )
       .option('--pick <paths...>', 'also remove these, from what an earlier run offered')
       .action(reclaim),
 };

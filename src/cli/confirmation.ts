@@ -25,18 +25,38 @@ export async function ask(question: string): Promise<boolean> {
 }
 
 /** Plan, confirm, apply, report. */
-export async function act(context: Context, request: ActionRequest, { dryRun, yes }: Confirmation): Promise<void> {
+export async function act(
+  context: Context,
+  request: ActionRequest,
+  { dryRun, yes }: Confirmation,
+): Promise<void> {
   const { engine } = context;
   const plan = await context.run((task) => engine.plan([request], task));
   const { items, leftAlone, failed, offers, notes } = plan;
   if (dryRun) {
-    const json = { dryRun, freedBytes: 0, done: [], plannedBytes: sum(items, (item) => item.bytes), planned: items, leftAlone, failed, offers, notes };
-    return context.print(() => json, () => planText(plan));
+    const json = {
+      dryRun,
+      freedBytes: 0,
+      done: [],
+      plannedBytes: sum(items, (item) => item.bytes),
+      planned: items,
+      leftAlone,
+      failed,
+      offers,
+      notes,
+    };
+    return context.print(
+      () => json,
+      () => planText(plan),
+    );
   }
   const mustAsk = !yes && items.length > 0;
   if (mustAsk) {
     console.error(`${planText(plan)}\n`);
-    if (!hasTerminal()) throw new UsageError('Nothing was changed. There is no terminal to confirm on: add --yes to go ahead.');
+    if (!hasTerminal())
+      throw new UsageError(
+        'Nothing was changed. There is no terminal to confirm on: add --yes to go ahead.',
+      );
     if (!(await ask(`${planHeadline(plan)}?`))) throw new UsageError('Nothing was changed.');
   }
   const report = await context.run((task) => engine.apply([{ plan: plan.id }], 'cli', task));
@@ -49,4 +69,6 @@ export async function act(context: Context, request: ActionRequest, { dryRun, ye
 }
 
 export const withConfirmation = (command: Command): Command =>
-  command.option('--dry-run', 'print the plan and change nothing').option('-y, --yes', 'confirm without being asked');
+  command
+    .option('--dry-run', 'print the plan and change nothing')
+    .option('-y, --yes', 'confirm without being asked');

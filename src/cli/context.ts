@@ -22,7 +22,11 @@ function* batches<T>(items: Iterable<T>): Generator<T[]> {
 }
 
 // JSON leaves these control characters as they are, and a terminal would act on them.
-const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+const toJson = (value: unknown): string =>
+  JSON.stringify(value).replace(
+    /[\u007f-\u009f]/g,
+    (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
+  );
 
 /** What every command has to hand. */
 export class Context {
@@ -33,7 +37,8 @@ export class Context {
   constructor(command: Command) {
     const { home, json = false } = command.optsWithGlobals<GlobalOptions>();
     // An unset variable in a script must not fall back to the real home.
-    if (home !== undefined && !fs.statSync(home, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`--home ${home}: there is no such folder.`);
+    if (home !== undefined && !fs.statSync(home, { throwIfNoEntry: false })?.isDirectory())
+      throw new UsageError(`--home ${home}: there is no such folder.`);
     this.host = currentHost(home);
     this.engine = new Engine(this.host);
     this.isJson = json;
@@ -54,9 +59,13 @@ export class Context {
   async scan(): Promise<Inventory> {
     const unfinished = await this.engine.recover();
     const inventory = await this.run(({ signal, onProgress }) =>
-      this.engine.scan({ signal, onStore: (store) => onProgress?.({ label: `Scanned ${store.root}`, fraction: 0 }) }),
+      this.engine.scan({
+        signal,
+        onStore: (store) => onProgress?.({ label: `Scanned ${store.root}`, fraction: 0 }),
+      }),
     );
-    for (const warning of [...unfinished, ...inventory.problems.map((problem) => problem.reason)]) console.error(plain(warning));
+    for (const warning of [...unfinished, ...inventory.problems.map((problem) => problem.reason)])
+      console.error(plain(warning));
     return inventory;
   }
 
@@ -65,8 +74,14 @@ export class Context {
   }
 
   /** The same for a long list, which is never in memory all at once. `rest` is asked for after the items. */
-  async printList(key: string, items: Iterable<object>, lines: Iterable<string>, rest: () => object = () => ({})): Promise<void> {
-    const write = (piece: string): Promise<unknown> => new Promise((resolve) => process.stdout.write(piece, resolve));
+  async printList(
+    key: string,
+    items: Iterable<object>,
+    lines: Iterable<string>,
+    rest: () => object = () => ({}),
+  ): Promise<void> {
+    const write = (piece: string): Promise<unknown> =>
+      new Promise((resolve) => process.stdout.write(piece, resolve));
     if (!this.isJson) {
       for (const batch of batches(lines)) await write(`${batch.join('\n')}\n`);
       return;

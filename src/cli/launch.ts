@@ -6,6 +6,8 @@ const [major, minor] = process.versions.node.split('.').map(Number);
 if (major > 23 || (major === 23 && minor >= 8) || (major === 22 && minor >= 15)) {
   modules.createRequire(__filename)('./main.cjs');
 } else {
-  console.error(`Agent Storage needs Node 22.15 or later, and this is Node ${process.versions.node}.`);
+  console.error(
+    `Agent Storage needs Node 22.15 or later, and this is Node ${process.versions.node}.`,
+  );
   process.exitCode = 1;
 }

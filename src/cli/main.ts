@@ -14,7 +14,9 @@ process.stdout.on('error', (error) => {
 });
 
 const program = new Command('agent-storage')
-  .description('See what coding agents store on this machine, and get the space back without losing a conversation.')
+  .description(
+    'See what coding agents store on this machine, and get the space back without losing a conversation.',
+  )
   .version(version)
   .option('--home <dir>', "treat this folder as the user's home, and ignore CODEX_HOME and its kin")
   .option('--json', 'print the result as JSON')
@@ -26,7 +28,12 @@ addActionCommands(program);
 addSettingsCommands(program);
 
 program.parseAsync().catch((error: unknown) => {
-  if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
-  console.error(error instanceof Error && error.name === 'AbortError' ? 'Cancelled. Nothing was changed.' : plain(reasonOf(error)));
+  if (error instanceof CommanderError)
+    return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
+  console.error(
+    error instanceof Error && error.name === 'AbortError'
+      ? 'Cancelled. Nothing was changed.'
+      : plain(reasonOf(error)),
+  );
   process.exitCode = error instanceof UsageError ? 2 : 1;
 });

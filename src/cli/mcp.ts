@@ -1,6 +1,11 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema, type Tool } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ListToolsRequestSchema,
+  type Tool,
+} from '@modelcontextprotocol/sdk/types.js';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { version } from '../../package.json';
@@ -14,7 +19,10 @@ const KEY = 'codexDataRetentionDays';
 const MEANING = 'how many days Codex data in generated homes is kept, from 0 (forever) to 3650';
 
 const Key = v.pipe(v.picklist([KEY]), v.description('The one setting that is served.'));
-const Scope = v.optional(v.pipe(v.picklist(['global']), v.description('The setting holds for the whole machine.')), 'global');
+const Scope = v.optional(
+  v.pipe(v.picklist(['global']), v.description('The setting holds for the whole machine.')),
+  'global',
+);
 const GetInput = v.object({ key: v.optional(Key, KEY), scope: Scope });
 const SetInput = v.object({ key: Key, value: Days, scope: Scope });
 
@@ -43,17 +51,37 @@ function callTool(host: Host, name: string, input: unknown): CallToolResult {
     const tool = TOOLS.find((candidate) => candidate.name === name);
     if (!tool) throw new Error(`There is no tool ${name}.`);
     const settings = tool.call(host, input);
-    const result = { key: KEY, scope: 'global', value: settings[KEY], awaitingConfirmation: settings.confirmedRetentionDays !== undefined };
+    const result = {
+      key: KEY,
+      scope: 'global',
+      value: settings[KEY],
+      awaitingConfirmation: settings.confirmedRetentionDays !== undefined,
+    };
     return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: result };
   } catch (error) {
-    return { isError: true, content: [{ type: 'text', text: v.isValiError(error) ? describeIssue(error.issues[0]) : reasonOf(error) }] };
+    return {
+      isError: true,
+      content: [
+        {
+          type: 'text',
+          text: v.isValiError(error) ? describeIssue(error.issues[0]) : reasonOf(error),
+        },
+      ],
+    };
   }
 }
 
 /** Serves the retention and nothing else: sweeping is a user's gesture. */
 export async function serveMcp(host: Host): Promise<void> {
-  const { server } = new McpServer({ name: 'agent-storage', version }, { capabilities: { tools: {} } });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: TOOLS.map(({ call: _call, ...tool }) => tool) }));
-  server.setRequestHandler(CallToolRequestSchema, ({ params }) => callTool(host, params.name, params.arguments ?? {}));
+  const { server } = new McpServer(
+    { name: 'agent-storage', version },
+    { capabilities: { tools: {} } },
+  );
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: TOOLS.map(({ call: _call, ...tool }) => tool),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
+    callTool(host, params.name, params.arguments ?? {}),
+  );
   await server.connect(new StdioServerTransport());
 }

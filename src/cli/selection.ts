@@ -19,19 +19,25 @@ export interface Selection {
 }
 
 export function parseSize(text: string): number {
-  const size = /^\d+(\.\d+)? *([kmgt]i?)?b?$/i.test(text) ? bytes.parse(/[kmgti]$/i.test(text) ? `${text}B` : text) : null;
+  const size = /^\d+(\.\d+)? *([kmgt]i?)?b?$/i.test(text)
+    ? bytes.parse(/[kmgti]$/i.test(text) ? `${text}B` : text)
+    : null;
   if (size === null) throw new InvalidArgumentError('Give a size such as 50MB, 1.5GB or 64KiB.');
   return size;
 }
 
 function parseAge(text: string): number {
   // A bare number would be milliseconds and "m" minutes, and either would select nearly everything.
-  const age = /^\d+(\.\d+)? *[hdwy][a-z]*$/i.test(text) ? (ms(text as ms.StringValue) as number | undefined) : undefined;
-  if (age === undefined) throw new InvalidArgumentError('Give an age in hours, days, weeks or years, such as 30d.');
+  const age = /^\d+(\.\d+)? *[hdwy][a-z]*$/i.test(text)
+    ? (ms(text as ms.StringValue) as number | undefined)
+    : undefined;
+  if (age === undefined)
+    throw new InvalidArgumentError('Give an age in hours, days, weeks or years, such as 30d.');
   return age;
 }
 
-export const agentOption = (): Option => new Option('--agent <id>', 'only this agent').choices(AGENT_IDS);
+export const agentOption = (): Option =>
+  new Option('--agent <id>', 'only this agent').choices(AGENT_IDS);
 
 export const withSelection = (command: Command): Command =>
   command
@@ -39,9 +45,14 @@ export const withSelection = (command: Command): Command =>
     .option('--all', 'every session')
     .addOption(agentOption())
     .option('--min-size <size>', 'only sessions of at least this size, such as 50MB', parseSize)
-    .option('--older-than <age>', 'only sessions last used longer ago than this, such as 30d', parseAge);
+    .option(
+      '--older-than <age>',
+      'only sessions last used longer ago than this, such as 30d',
+      parseAge,
+    );
 
-export const isBulk = ({ all, agent, minSize, olderThan }: Selection): boolean => [all, agent, minSize, olderThan].some((option) => option !== undefined);
+export const isBulk = ({ all, agent, minSize, olderThan }: Selection): boolean =>
+  [all, agent, minSize, olderThan].some((option) => option !== undefined);
 
 /** Finds sessions by what a person typed. Sorted once, since a script may name thousands. */
 class SessionNames {
@@ -50,7 +61,9 @@ class SessionNames {
 
   constructor(sessions: Session[]) {
     this.byId = sessions.toSorted((a, b) => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0));
-    const files = sessions.flatMap((session) => session.transcripts.map((file) => ({ file: file.path, session })));
+    const files = sessions.flatMap((session) =>
+      session.transcripts.map((file) => ({ file: file.path, session })),
+    );
     this.byFileName = Map.groupBy(files, ({ file }) => path.basename(file));
   }
 
@@ -58,26 +71,49 @@ class SessionNames {
     const file = attempt(() => fs.statSync(name).isFile()) ? realPathOf(name) : undefined;
     const matches = file ? this.withTranscript(file) : this.withId(name);
     if (matches.length === 1) return matches[0];
-    if (matches.length > 1) throw new UsageError(`${name} matches ${count(matches.length, 'session')}. Give more of the id, or the path, such as ${matches[0].path}`);
-    throw new UsageError(file ? `${name} is not a transcript in any store. Name its home with --home or the extraStores setting.` : `No session matches ${name}.`);
+    if (matches.length > 1)
+      throw new UsageError(
+        `${name} matches ${count(matches.length, 'session')}. Give more of the id, or the path, such as ${matches[0].path}`,
+      );
+    throw new UsageError(
+      file
+        ? `${name} is not a transcript in any store. Name its home with --home or the extraStores setting.`
+        : `No session matches ${name}.`,
+    );
   }
 
   private withTranscript(realPath: string): Session[] {
-    return (this.byFileName.get(path.basename(realPath)) ?? []).filter(({ file }) => realPathOf(file) === realPath).map(({ session }) => session);
+    return (this.byFileName.get(path.basename(realPath)) ?? [])
+      .filter(({ file }) => realPathOf(file) === realPath)
+      .map(({ session }) => session);
   }
 
   private withId(prefix: string): Session[] {
     const first = countWhile(this.byId, ({ id }) => id < prefix);
-    const matches = this.byId.slice(first, countWhile(this.byId, ({ id }) => id < prefix || id.startsWith(prefix)));
+    const matches = this.byId.slice(
+      first,
+      countWhile(this.byId, ({ id }) => id < prefix || id.startsWith(prefix)),
+    );
     const exact = matches.filter(({ id }) => id === prefix);
     return exact.length > 0 || prefix === '' ? exact : matches;
   }
 }
 
 /** The named sessions, or else all of them, less those that an option rules out. */
-export function select(inventory: Inventory, names: string[], { agent, minSize = 0, olderThan }: Selection): Session[] {
+export function select(
+  inventory: Inventory,
+  names: string[],
+  { agent, minSize = 0, olderThan }: Selection,
+): Session[] {
   const known = once(() => new SessionNames(inventory.sessions));
-  const candidates = names.length > 0 ? [...new Set(names.map((name) => known().find(name)))] : inventory.sessions;
-  const isOldEnough = (session: Session): boolean => olderThan === undefined || familyOf(inventory).lastUse(session) < Date.now() - olderThan;
-  return candidates.filter((session) => (agent ?? session.agent) === session.agent && session.bytes >= minSize && isOldEnough(session));
+  const candidates =
+    names.length > 0 ? [...new Set(names.map((name) => known().find(name)))] : inventory.sessions;
+  const isOldEnough = (session: Session): boolean =>
+    olderThan === undefined || familyOf(inventory).lastUse(session) < Date.now() - olderThan;
+  return candidates.filter(
+    (session) =>
+      (agent ?? session.agent) === session.agent &&
+      session.bytes >= minSize &&
+      isOldEnough(session),
+  );
 }

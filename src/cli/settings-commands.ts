@@ -1,19 +1,29 @@
 import { Argument, type Command } from 'commander';
 import { UsageError } from '../model/errors.ts';
 import type { SettingKey } from '../model/settings.ts';
-import { changeSettings, readSettings, SETTING_KEYS, settingsFile } from '../settings/settings-file.ts';
+import {
+  changeSettings,
+  readSettings,
+  SETTING_KEYS,
+  settingsFile,
+} from '../settings/settings-file.ts';
 import { Context } from './context.ts';
 
 function parseValue(text: string): unknown {
   try {
     return JSON.parse(text) ?? undefined;
   } catch {
-    throw new UsageError(`${text} is not JSON. A string needs its own quotes, as in '"/some/path"'.`);
+    throw new UsageError(
+      `${text} is not JSON. A string needs its own quotes, as in '"/some/path"'.`,
+    );
   }
 }
 
 function show(context: Context, value: unknown): void {
-  context.print(() => value ?? null, () => JSON.stringify(value ?? null, null, 2));
+  context.print(
+    () => value ?? null,
+    () => JSON.stringify(value ?? null, null, 2),
+  );
 }
 
 export function addSettingsCommands(program: Command): void {
@@ -30,7 +40,9 @@ export function addSettingsCommands(program: Command): void {
   settings
     .command('set')
     .description('change a setting; null returns it to its default')
-    .addArgument(new Argument('<key>').choices(SETTING_KEYS.filter((key) => key !== 'confirmedRetentionDays')))
+    .addArgument(
+      new Argument('<key>').choices(SETTING_KEYS.filter((key) => key !== 'confirmedRetentionDays')),
+    )
     .argument('<json>')
     .action((key: SettingKey, text: string, _options: object, command: Command) => {
       const context = new Context(command);
@@ -41,7 +53,10 @@ export function addSettingsCommands(program: Command): void {
     .description('print where the settings file is')
     .action((_options: object, command: Command) => {
       const context = new Context(command);
-      context.print(() => settingsFile(context.host), () => settingsFile(context.host));
+      context.print(
+        () => settingsFile(context.host),
+        () => settingsFile(context.host),
+      );
     });
   program
     .command('mcp')

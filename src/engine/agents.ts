@@ -12,10 +12,19 @@ const RESERVE = 1e9;
 
 export function ownCleanups({ stores }: Inventory): OwnCleanupView[] {
   return AGENTS.flatMap((agent) => {
-    const databases = stores.filter((store) => agentOf(store) === agent).map((store) => store.categories.sessions ?? 0);
-    return agent.ownCleanup ? { ...agent.ownCleanup, agentName: agent.name, neededBytes: 2 * Math.max(0, ...databases) + RESERVE } : [];
+    const databases = stores
+      .filter((store) => agentOf(store) === agent)
+      .map((store) => store.categories.sessions ?? 0);
+    return agent.ownCleanup
+      ? {
+          ...agent.ownCleanup,
+          agentName: agent.name,
+          neededBytes: 2 * Math.max(0, ...databases) + RESERVE,
+        }
+      : [];
   });
 }
 
 /** Whether Optimize has a limit for a session, which a person should have read first. */
-export const hasOptimizeLimit = (session: Session): boolean => backendOf(session).rewrite?.optimizeLimit !== undefined;
+export const hasOptimizeLimit = (session: Session): boolean =>
+  backendOf(session).rewrite?.optimizeLimit !== undefined;

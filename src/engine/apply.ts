@@ -23,12 +23,17 @@ function inRunOrder(jobs: Job[]): Job[] {
   const renames = (job: Job): number => Number(ACTIONS[job.item.action].renames ?? false);
   const rounds = new Map<Job, number>();
   for (const onOneFile of Map.groupBy(jobs, (job) => job.item.path).values()) {
-    onOneFile.sort((a, b) => renames(a) - renames(b)).forEach((job, round) => rounds.set(job, round));
+    onOneFile
+      .sort((a, b) => renames(a) - renames(b))
+      .forEach((job, round) => rounds.set(job, round));
   }
   // What small jobs free makes room for the large ones. With room for all, they run while the system frees a large one's old file.
   const room = sum(jobs, (job) => job.room);
-  const allFit = new Set(jobs.map((job) => job.item.store)).values().every((store) => attempt(() => isAmple(store, room)));
-  const bySize = (a: Job, b: Job): number => (allFit && a.room > 0 && b.room > 0 ? b.effort - a.effort : a.room - b.room);
+  const allFit = new Set(jobs.map((job) => job.item.store))
+    .values()
+    .every((store) => attempt(() => isAmple(store, room)));
+  const bySize = (a: Job, b: Job): number =>
+    allFit && a.room > 0 && b.room > 0 ? b.effort - a.effort : a.room - b.room;
   return jobs.toSorted((a, b) => rounds.get(a)! - rounds.get(b)! || bySize(a, b));
 }
 
@@ -40,7 +45,13 @@ interface Result {
   wasCancelled?: boolean;
 }
 
-async function runJobs(host: Host, caches: FileCaches, jobs: Job[], notes: Set<string>, { signal, onProgress }: Task): Promise<Result[]> {
+async function runJobs(
+  host: Host,
+  caches: FileCaches,
+  jobs: Job[],
+  notes: Set<string>,
+  { signal, onProgress }: Task,
+): Promise<Result[]> {
   const activity = new Activity();
   const pending = new PendingRewrites(host, activity, notes);
   const resources: AsyncDisposable[] = [];
@@ -48,7 +59,13 @@ async function runJobs(host: Host, caches: FileCaches, jobs: Job[], notes: Set<s
     resources.push(resource);
     return resource;
   };
-  const current = once(async () => newContext(host, caches, { activity, meter: new ProgressMeter(signal), inventory: await scanStores(host, { signal }) }));
+  const current = once(async () =>
+    newContext(host, caches, {
+      activity,
+      meter: new ProgressMeter(signal),
+      inventory: await scanStores(host, { signal }),
+    }),
+  );
   const shared = { notes, activity, pending, disposeAtEnd, current, rewritten: new Set<string>() };
   const total = sum(jobs, (job) => job.effort + 1);
   const results: Result[] = [];
@@ -58,8 +75,17 @@ async function runJobs(host: Host, caches: FileCaches, jobs: Job[], notes: Set<s
     const result: Result = { job, outcome: { freedBytes: 0 } };
     results.push(result);
     let bytes = 0;
-    const show = (count: number): void => onProgress?.({ label: `${ACTIONS[action].name}: ${title}`, fraction: (passed + Math.min(job.effort, (bytes += count))) / total });
-    const run: JobRun = { ...shared, meter: new ProgressMeter(signal, show), outcome: result.outcome, refuseAfterAll: (refusal) => (result.error = refusal) };
+    const show = (count: number): void =>
+      onProgress?.({
+        label: `${ACTIONS[action].name}: ${title}`,
+        fraction: (passed + Math.min(job.effort, (bytes += count))) / total,
+      });
+    const run: JobRun = {
+      ...shared,
+      meter: new ProgressMeter(signal, show),
+      outcome: result.outcome,
+      refuseAfterAll: (refusal) => (result.error = refusal),
+    };
     try {
       show(0);
       await run.meter.pause();
@@ -86,22 +112,39 @@ function reportOf(results: Result[]): Omit<Report, 'actions' | 'notes'> {
     const cause = wasCancelled ? 'It was cancelled.' : reasonOf(error);
     if (error === undefined) done.push({ ...subject, ...outcome });
     // Something was changed, so it was not left alone.
-    else if (outcome.freedBytes > 0) declined.failed.push({ ...subject, reason: `It is done only in part, which freed ${formatBytes(outcome.freedBytes)}. ${cause}` });
+    else if (outcome.freedBytes > 0)
+      declined.failed.push({
+        ...subject,
+        reason: `It is done only in part, which freed ${formatBytes(outcome.freedBytes)}. ${cause}`,
+      });
     else if (!wasCancelled) declined.decline(subject, error, bytes);
   }
   const { leftAlone, failed } = declined;
-  return { freedBytes: sum(results, ({ outcome }) => outcome.freedBytes), done, leftAlone, failed, cancelled: results.some((result) => result.wasCancelled) };
+  return {
+    freedBytes: sum(results, ({ outcome }) => outcome.freedBytes),
+    done,
+    leftAlone,
+    failed,
+    cancelled: results.some((result) => result.wasCancelled),
+  };
 }
 
 /** Runs confirmed jobs. One that fails or is refused never stops the others. */
-export async function applyPlans(host: Host, caches: FileCaches, plans: PlanBuilder[], jobs: Job[], task: Task): Promise<Omit<Report, 'actions'>> {
+export async function applyPlans(
+  host: Host,
+  caches: FileCaches,
+  plans: PlanBuilder[],
+  jobs: Job[],
+  task: Task,
+): Promise<Omit<Report, 'actions'>> {
   const notes = new Set(plans.flatMap((plan) => [...plan.afterwards]));
   let results: Result[] = [];
   let freeDisk: Report['freeDisk'];
   if (jobs.length > 0) {
     using lock = await takeActionLock(host, task).catch((error) => {
       // On a disk too full for our lock file no one else is at work, and removal is the way out.
-      if (errorCode(error) === 'ENOSPC' && jobs.every((job) => ACTIONS[job.item.action].isRemoval)) return undefined;
+      if (errorCode(error) === 'ENOSPC' && jobs.every((job) => ACTIONS[job.item.action].isRemoval))
+        return undefined;
       throw error;
     });
     if (lock) await recover(newContext(host, caches), notes);
@@ -115,5 +158,11 @@ export async function applyPlans(host: Host, caches: FileCaches, plans: PlanBuil
   }
   const report = reportOf(results);
   const all = [report, ...plans];
-  return { ...report, freeDisk, leftAlone: all.flatMap((part) => part.leftAlone), failed: all.flatMap((part) => part.failed), notes: [...notes] };
+  return {
+    ...report,
+    freeDisk,
+    leftAlone: all.flatMap((part) => part.leftAlone),
+    failed: all.flatMap((part) => part.failed),
+    notes: [...notes],
+  };
 }

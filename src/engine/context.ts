@@ -9,6 +9,18 @@ import { ProgressMeter } from '../system/progress-meter.ts';
 const NO_STORES: Inventory = { stores: [], sessions: [], problems: [] };
 
 /** A fresh view of the machine, in which no backend remembers anything but what is cached. */
-export function newContext(host: Host, caches: FileCaches, changes: Partial<BackendContext> = {}): BackendContext {
-  return { host, caches, inventory: NO_STORES, activity: new Activity(), meter: new ProgressMeter(), settings: () => settingsOrDefaults(host), ...changes };
+export function newContext(
+  host: Host,
+  caches: FileCaches,
+  changes: Partial<BackendContext> = {},
+): BackendContext {
+  return {
+    host,
+    caches,
+    inventory: NO_STORES,
+    activity: new Activity(),
+    meter: new ProgressMeter(),
+    settings: () => settingsOrDefaults(host),
+    ...changes,
+  };
 }

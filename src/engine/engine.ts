@@ -40,13 +40,19 @@ export class Engine {
 
   /** Finishes what an interrupted action left. Resolves to what is still unfinished. */
   recover(): Promise<string[]> {
-    return recoverIfNeeded(newContext(this.host, this.caches)).catch((error) => [`An interrupted change is not finished yet: ${reasonOf(error)}`]);
+    return recoverIfNeeded(newContext(this.host, this.caches)).catch((error) => [
+      `An interrupted change is not finished yet: ${reasonOf(error)}`,
+    ]);
   }
 
   async scan(options?: ScanOptions): Promise<Inventory> {
     this.inventory = await scanStores(this.host, options);
     await this.repairWhatWasFound(options?.signal);
-    if (this.inventory.stores.length > 0) recordTotal(this.host, sum(this.inventory.stores, (store) => store.bytes));
+    if (this.inventory.stores.length > 0)
+      recordTotal(
+        this.host,
+        sum(this.inventory.stores, (store) => store.bytes),
+      );
     return this.inventory;
   }
 
@@ -54,8 +60,13 @@ export class Engine {
     const damaged = this.inventory.stores.filter((store) => store.needsRepair.length > 0);
     if (damaged.length === 0) return;
     const problems: Problem[] = [];
-    for (const store of damaged) for (const reason of await repairStore(store, this.planning())) problems.push({ path: store.root, reason });
-    this.inventory = await scanStores(this.host, { signal, earlier: { inventory: this.inventory, isCurrent: (store) => !damaged.includes(store) } });
+    for (const store of damaged)
+      for (const reason of await repairStore(store, this.planning()))
+        problems.push({ path: store.root, reason });
+    this.inventory = await scanStores(this.host, {
+      signal,
+      earlier: { inventory: this.inventory, isCurrent: (store) => !damaged.includes(store) },
+    });
     this.inventory.problems.push(...problems);
   }
 
@@ -66,15 +77,26 @@ export class Engine {
   /** For the stores as the last scan found them. */
   planning(task: Task = {}, isForecast = false): Planning {
     const { host, caches, inventory, analyzer } = this;
-    const context = newContext(host, caches, { inventory, isForecast, meter: new ProgressMeter(task.signal) });
-    return { ...context, analyze: (sessions, trim) => analyzer.analyze(inventory, sessions, { ...task, trim, isForPlan: true }) };
+    const context = newContext(host, caches, {
+      inventory,
+      isForecast,
+      meter: new ProgressMeter(task.signal),
+    });
+    return {
+      ...context,
+      analyze: (sessions, trim) =>
+        analyzer.analyze(inventory, sessions, { ...task, trim, isForPlan: true }),
+    };
   }
 
   async plan(requests: ActionRequest[], task?: Task): Promise<Plan> {
     const builder = new PlanBuilder();
     const planning = this.planning(task);
     for (const request of requests) await planRequest(request, planning, builder);
-    this.openPlans.set(++this.lastPlanId, { builder, actions: requests.map((request) => request.action) });
+    this.openPlans.set(++this.lastPlanId, {
+      builder,
+      actions: requests.map((request) => request.action),
+    });
     this.openPlans.delete(this.lastPlanId - MOST_OPEN_PLANS);
     return builder.toPlan(this.lastPlanId);
   }
@@ -93,7 +115,13 @@ export class Engine {
       const skipped = new Set(without);
       return { ...known, jobs: known.builder.jobs.filter((_, i) => !skipped.has(i)) };
     });
-    const outcome = await applyPlans(this.host, this.caches, plans.map(({ builder }) => builder), plans.flatMap(({ jobs }) => jobs), task);
+    const outcome = await applyPlans(
+      this.host,
+      this.caches,
+      plans.map(({ builder }) => builder),
+      plans.flatMap(({ jobs }) => jobs),
+      task,
+    );
     const report = { ...outcome, actions: [...new Set(plans.flatMap(({ actions }) => actions))] };
     recordRun(this.host, by, report);
     return report;

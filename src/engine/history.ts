@@ -9,12 +9,22 @@ const MOST_PATHS = 20;
 const MOST_DAYS = 400;
 
 /** Newest first. */
-export const readHistory = (host: Host): HistoryEntry[] => new StateList<HistoryEntry>(host, 'history').read();
+export const readHistory = (host: Host): HistoryEntry[] =>
+  new StateList<HistoryEntry>(host, 'history').read();
 
 export function recordRun(host: Host, by: HistoryEntry['by'], report: Report): void {
   const { actions, freedBytes, done } = report;
-  const entry = { time: Date.now(), by, actions, freedBytes, summary: reportHeadline(report), paths: done.slice(0, MOST_PATHS).map((item) => item.path) };
-  new StateList<HistoryEntry>(host, 'history').write([entry, ...readHistory(host)].slice(0, MOST_RUNS));
+  const entry = {
+    time: Date.now(),
+    by,
+    actions,
+    freedBytes,
+    summary: reportHeadline(report),
+    paths: done.slice(0, MOST_PATHS).map((item) => item.path),
+  };
+  new StateList<HistoryEntry>(host, 'history').write(
+    [entry, ...readHistory(host)].slice(0, MOST_RUNS),
+  );
 }
 
 export interface DailyTotal {
@@ -24,7 +34,8 @@ export interface DailyTotal {
 
 const dayOf = (time: number): number => new Date(time).setHours(0, 0, 0, 0);
 
-export const readTotals = (host: Host): DailyTotal[] => new StateList<DailyTotal>(host, 'totals').read();
+export const readTotals = (host: Host): DailyTotal[] =>
+  new StateList<DailyTotal>(host, 'totals').read();
 
 /** Keeps the last total of each day. */
 export function recordTotal(host: Host, bytes: number): void {
@@ -32,7 +43,9 @@ export function recordTotal(host: Host, bytes: number): void {
   const totals = readTotals(host);
   const isToday = (total: DailyTotal): boolean => dayOf(total.time) === dayOf(time);
   if (totals.some((total) => isToday(total) && total.bytes === bytes)) return;
-  new StateList<DailyTotal>(host, 'totals').write([...totals.filter((total) => !isToday(total)), { time, bytes }].slice(-MOST_DAYS));
+  new StateList<DailyTotal>(host, 'totals').write(
+    [...totals.filter((total) => !isToday(total)), { time, bytes }].slice(-MOST_DAYS),
+  );
 }
 
 /** Since the last earlier day on record. Less than a day counts as one, so that an hour's work is not scaled up. */

@@ -16,7 +16,8 @@ const PATIENCE_MS = 30 * DAY;
 const RECOVERERS = AGENTS.flatMap(({ backend }) => backend?.recover ?? []);
 
 function checkFolderIsHere(journal: Journal | Journal<RemovalEntry>): void {
-  const isOnlyWatching = !isRemoval(journal) && RECOVERERS.some((recoverer) => recoverer.isOnlyWatching(journal));
+  const isOnlyWatching =
+    !isRemoval(journal) && RECOVERERS.some((recoverer) => recoverer.isOnlyWatching(journal));
   if (isOnlyWatching || fs.existsSync(path.dirname(journal.entry.path))) return;
   if (Date.now() - journal.time < PATIENCE_MS) throw new Error('its folder is not here');
 }
@@ -36,7 +37,12 @@ export async function recover(context: BackendContext, notes: Set<string>): Prom
         await finishRemoval(journal.entry);
         journal.end();
       } else {
-        pending.add(journal, RECOVERERS.map((recoverer) => recoverer.finisherFor(journal, context, pending)).find(Boolean));
+        pending.add(
+          journal,
+          RECOVERERS.map((recoverer) => recoverer.finisherFor(journal, context, pending)).find(
+            Boolean,
+          ),
+        );
       }
     } catch (error) {
       notes.add(unfinishedNote(subject, error));
@@ -60,9 +66,13 @@ export async function repairStore(store: Store, context: BackendContext): Promis
     using lock = tryActionLock(context.host);
     if (!lock) return [];
     const pending = new PendingRewrites(context.host, context.activity, notes);
-    const unrepaired = await agentOf(store).backend!.recover!.repair(store.root, context, pending).finally(() => pending.finish());
+    const unrepaired = await agentOf(store)
+      .backend!.recover!.repair(store.root, context, pending)
+      .finally(() => pending.finish());
     return [...notes, ...unrepaired];
   } catch (error) {
-    return [`${store.needsRepair[0]} cannot open until we have repaired it (${reasonOf(error)}). The next run tries again.`];
+    return [
+      `${store.needsRepair[0]} cannot open until we have repaired it (${reasonOf(error)}). The next run tries again.`,
+    ];
   }
 }

@@ -28,6 +28,9 @@ export class LastText {
   }
 
   isAt(window: Window, start: number): boolean {
-    return start + this.length <= window.filled && this.bytes.compare(window.bytes, start, start + this.length, 0, this.length) === 0;
+    return (
+      start + this.length <= window.filled &&
+      this.bytes.compare(window.bytes, start, start + this.length, 0, this.length) === 0
+    );
   }
 }

@@ -33,13 +33,18 @@ export class Matcher {
     this.source = shape.source?.map((start) => Buffer.from(JSON.stringify(start).slice(1, -1)));
     this.items = shape.items && Matcher.of(shape.items);
     this.otherKeys = shape.otherKeys && Matcher.of(shape.otherKeys);
-    this.members = Object.entries(shape.keys ?? {}).map(([key, value]) => ({ key, bytes: Buffer.from(key), matcher: Matcher.of(value) }));
+    this.members = Object.entries(shape.keys ?? {}).map(([key, value]) => ({
+      key,
+      bytes: Buffer.from(key),
+      matcher: Matcher.of(value),
+    }));
   }
 
   /** Whether the string content at `start` is to be kept as it is written. */
   keepsString(window: Window, start: number): boolean {
     const starts = this.source;
-    if (starts !== undefined) for (let i = 0; i < starts.length; i++) if (window.startsWith(start, starts[i])) return true;
+    if (starts !== undefined)
+      for (let i = 0; i < starts.length; i++) if (window.startsWith(start, starts[i])) return true;
     return false;
   }
 

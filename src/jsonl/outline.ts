@@ -41,7 +41,11 @@ export interface Span {
 
 export const lengthOf = (span: Span): number => span.end - span.start;
 
-export const shifted = <T extends Span>(span: T, by: number): T => ({ ...span, start: span.start + by, end: span.end + by });
+export const shifted = <T extends Span>(span: T, by: number): T => ({
+  ...span,
+  start: span.start + by,
+  end: span.end + by,
+});
 
 /** An array of objects that was read before. The items' ends count from its start. */
 export interface KnownArray {
@@ -93,7 +97,13 @@ export class Value implements Span {
   private textStart = 0;
   private textEnd = 0;
 
-  constructor(kind: Value['kind'], parent: Value | undefined, key: string | number, start: number, before: number) {
+  constructor(
+    kind: Value['kind'],
+    parent: Value | undefined,
+    key: string | number,
+    start: number,
+    before: number,
+  ) {
     this.kind = kind;
     this.parent = parent;
     this.key = key;

@@ -26,7 +26,12 @@ export interface ReadOptions {
 }
 
 /** Outlines each line of a source. Resolves to the offset that was reached. */
-export async function readSource(source: ByteSource, shape: Shape, onLine: LineHandler, options: ReadOptions = {}): Promise<number> {
+export async function readSource(
+  source: ByteSource,
+  shape: Shape,
+  onLine: LineHandler,
+  options: ReadOptions = {},
+): Promise<number> {
   const { from = 0, until, isDocument, meter, knownArrays } = options;
   await loadFingerprints();
   await source.skip(from);
@@ -34,16 +39,28 @@ export async function readSource(source: ByteSource, shape: Shape, onLine: LineH
   window.offset = from;
   window.filled = 0;
   try {
-    const handler: LineHandler = until === undefined ? onLine : (line): boolean => onLine(line) !== false && line.end < until;
-    const tokenizer = new Tokenizer(window, shape, handler, isDocument, source.readAt && knownArrays && new PrefixFinder(source.readAt, knownArrays));
-    for (let room = FIRST_READ_BYTES; !tokenizer.stopped; ) {
-      const count = await source.read(window.slice(window.filled, Math.min(window.filled + room, window.capacity)));
+    const handler: LineHandler =
+      until === undefined ? onLine : (line): boolean => onLine(line) !== false && line.end < until;
+    const tokenizer = new Tokenizer(
+      window,
+      shape,
+      handler,
+      isDocument,
+      source.readAt && knownArrays && new PrefixFinder(source.readAt, knownArrays),
+    );
+    for (let room = FIRST_READ_BYTES; !tokenizer.stopped;) {
+      const count = await source.read(
+        window.slice(window.filled, Math.min(window.filled + room, window.capacity)),
+      );
       window.grow(count);
       const skipped = tokenizer.read(count === 0);
       if (count === 0) return window.offset + window.filled;
       if (skipped > 0) await source.skip(skipped);
       // What is read of an echo is read in vain, and the next one is likely as far off as the last.
-      room = skipped > 0 ? tokenizer.bytesBetweenRepeats + LOOKAHEAD : Math.min(4 * room, window.capacity);
+      room =
+        skipped > 0
+          ? tokenizer.bytesBetweenRepeats + LOOKAHEAD
+          : Math.min(4 * room, window.capacity);
       await meter?.advance(count + skipped);
     }
     return window.offset;
@@ -52,13 +69,22 @@ export async function readSource(source: ByteSource, shape: Shape, onLine: LineH
   }
 }
 
-export async function readLines(path: string, shape: Shape, onLine: LineHandler, options?: ReadOptions): Promise<number> {
+export async function readLines(
+  path: string,
+  shape: Shape,
+  onLine: LineHandler,
+  options?: ReadOptions,
+): Promise<number> {
   using source = openSource(path);
   return await readSource(source, shape, onLine, options);
 }
 
 /** What `use` makes of one JSON object held in memory, or undefined if it is none. */
-export async function readObject<T>(json: Buffer, shape: Shape, use: (record: Value) => T): Promise<T | undefined> {
+export async function readObject<T>(
+  json: Buffer,
+  shape: Shape,
+  use: (record: Value) => T,
+): Promise<T | undefined> {
   let position = 0;
   const source: ByteSource = {
     read: (target) => {
@@ -70,6 +96,8 @@ export async function readObject<T>(json: Buffer, shape: Shape, use: (record: Va
     [Symbol.dispose]: () => {},
   };
   let result: T | undefined;
-  await readSource(source, shape, ({ record }) => void (result = record && use(record)), { isDocument: true });
+  await readSource(source, shape, ({ record }) => void (result = record && use(record)), {
+    isDocument: true,
+  });
   return result;
 }

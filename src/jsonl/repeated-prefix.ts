@@ -46,15 +46,21 @@ export class PrefixFinder {
   private sharedItems(start: number, { start: source, items }: KnownArray): number {
     const earlier = earlierBytes();
     const length = items[items.length - 1].end;
-    const ready = held?.by === this.reader && held.start === source ? Math.min(held.length, length) : 0;
+    const ready =
+      held?.by === this.reader && held.start === source ? Math.min(held.length, length) : 0;
     held = undefined; // A read that fails leaves the bytes half replaced.
-    for (let done = 0; done < length; ) {
+    for (let done = 0; done < length;) {
       const size = Math.min(done === 0 && ready === 0 ? FIRST_CHUNK : CHUNK, length - done);
       const at = Math.min(done, MOST_HELD);
       let known = Math.min(size, Math.max(0, ready - done));
-      if (known < size) known += this.readAt(earlier.subarray(at + known, at + size), source + done + known);
-      const count = Math.min(known, this.readAt(size === CHUNK ? later : later.subarray(0, size), start + done));
-      const isSameTo = (end: number): boolean => end <= 0 || (end <= count && later.compare(earlier, at, at + end, 0, end) === 0);
+      if (known < size)
+        known += this.readAt(earlier.subarray(at + known, at + size), source + done + known);
+      const count = Math.min(
+        known,
+        this.readAt(size === CHUNK ? later : later.subarray(0, size), start + done),
+      );
+      const isSameTo = (end: number): boolean =>
+        end <= 0 || (end <= count && later.compare(earlier, at, at + end, 0, end) === 0);
       if (!isSameTo(size)) return countWhile(items, ({ end }) => isSameTo(end - done));
       done += size;
     }

@@ -17,7 +17,8 @@ export class FileSource implements ByteSource {
     this.descriptor = fs.openSync(path, 'r');
   }
 
-  readonly readAt: ReadAt = (target, offset) => fs.readSync(this.descriptor, target, 0, target.length, offset);
+  readonly readAt: ReadAt = (target, offset) =>
+    fs.readSync(this.descriptor, target, 0, target.length, offset);
 
   read(target: Uint8Array): number {
     const count = this.readAt(target, this.position);

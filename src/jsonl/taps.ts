@@ -59,7 +59,11 @@ export class PayloadTap {
   private hasEscapes = false;
 
   constructor(window: Window, start: number) {
-    const head = window.bytes.toString('latin1', start, Math.min(start + LONGEST_HEADER, window.filled));
+    const head = window.bytes.toString(
+      'latin1',
+      start,
+      Math.min(start + LONGEST_HEADER, window.filled),
+    );
     const header = /^[d\\]/i.test(head) ? (UP_TO_COMMA.exec(head)?.[0] ?? '') : '';
     this.mime = DATA_URL.exec(unescapeContent(header))?.[1];
     this.start = this.from = window.offset + start + (this.mime === undefined ? 0 : header.length);
@@ -71,12 +75,13 @@ export class PayloadTap {
     const plainEnd = this.hasEscapes ? position : window.plainEnd(position);
     const isLast = window.bytes[plainEnd] === 0x22 && plainEnd - position >= SHORTEST_BLOCK;
     let checked = position;
-    for (let end = position; end < plainEnd; ) {
+    for (let end = position; end < plainEnd;) {
       end += BLOCK - (this.characters % BLOCK);
       if (end > plainEnd && !isLast) break;
       end = Math.min(end, plainEnd);
       const fingerprint = this.fingerprinter.extend(this.advance(window, end));
-      if (checked < end) checked = checkedStarts.has(fingerprint) ? end : window.skipBase64(checked);
+      if (checked < end)
+        checked = checkedStarts.has(fingerprint) ? end : window.skipBase64(checked);
       if (checked < end) return checked;
       if (checkedStarts.size >= MOST_CHECKED) checkedStarts.clear();
       checkedStarts.add(fingerprint);
@@ -90,7 +95,13 @@ export class PayloadTap {
 
   finish(window: Window, end: number, value: Value): void {
     const fingerprint = this.fingerprinter.finish(this.advance(window, end));
-    const payload: Payload = { start: this.start, end: this.from, fingerprint, characters: this.characters, mime: this.mime };
+    const payload: Payload = {
+      start: this.start,
+      end: this.from,
+      fingerprint,
+      characters: this.characters,
+      mime: this.mime,
+    };
     value.payload = payload;
   }
 

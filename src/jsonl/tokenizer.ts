@@ -101,13 +101,25 @@ export class Tokenizer {
   private labelCount = 0;
   private atEnd = false;
 
-  constructor(window: Window, shape: Shape, onLine: LineHandler, isDocument = false, prefixFinder?: PrefixFinder) {
+  constructor(
+    window: Window,
+    shape: Shape,
+    onLine: LineHandler,
+    isDocument = false,
+    prefixFinder?: PrefixFinder,
+  ) {
     this.window = window;
     this.root = Matcher.of(shape);
     this.onLine = onLine;
     this.isDocument = isDocument;
     this.prefixFinder = prefixFinder;
-    this.line = { start: window.offset, end: 0, terminated: true, record: undefined, pastLimit: undefined };
+    this.line = {
+      start: window.offset,
+      end: 0,
+      terminated: true,
+      record: undefined,
+      pastLimit: undefined,
+    };
   }
 
   /** Reads what the window holds, and leaves in it only a token that was cut short. Returns how many bytes after it are dealt with too. */
@@ -143,14 +155,16 @@ export class Tokenizer {
         else this.damage();
       } else if (byte === COMMA && state === SEPARATOR) this.nextMember(position);
       else if (byte === 0x3a && state === COLON) this.state = VALUE;
-      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) this.close(position, byte === CLOSE_ARRAY);
+      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY)
+        this.close(position, byte === CLOSE_ARRAY);
       else if (byte === NEWLINE && !this.isDocument) {
         this.endLine(next, true);
         if (this.stopped) return next;
       } else if (byte === 0x20 || byte === 0x0d || byte === 0x09 || byte === NEWLINE) {
         // White space.
       } else if (state === VALUE || state === FIRST_ITEM) {
-        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) next = this.open(position, byte === OPEN_ARRAY);
+        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY)
+          next = this.open(position, byte === OPEN_ARRAY);
         else next = this.readScalar(position);
       } else if (byte === OPEN_OBJECT && state === RECORD) {
         this.expected = this.root;
@@ -180,7 +194,8 @@ export class Tokenizer {
     if (matcher === undefined) return position + 1;
     this.expected = matcher.items;
     const keepSource = matcher.source !== undefined;
-    if (matcher.fingerprint || keepSource) frame.tap = new Tap(frame.start, matcher.fingerprint, keepSource);
+    if (matcher.fingerprint || keepSource)
+      frame.tap = new Tap(frame.start, matcher.fingerprint, keepSource);
     if (matcher.always || keepSource) this.container(this.depth);
     return isArray && matcher.repeats ? this.skipRepeatedPrefix(position) : position + 1;
   }
@@ -235,7 +250,8 @@ export class Tokenizer {
     if (!isClosed && this.mustWait(quote)) return INCOMPLETE;
     const frame = this.frames[this.depth];
     const matcher = frame.matcher;
-    if (matcher === undefined || !isClosed || end - quote > LOOKAHEAD / 2) this.expected = undefined;
+    if (matcher === undefined || !isClosed || end - quote > LOOKAHEAD / 2)
+      this.expected = undefined;
     else {
       const member = matcher.member(window, quote + 1, end);
       this.expected = member ? member.matcher : matcher.otherKeys;
@@ -269,9 +285,14 @@ export class Tokenizer {
       const keepSource = matcher.keepsString(window, start);
       if (matcher.always || keepSource || isLongText || (isText && end === start)) {
         value = this.report('string', quote, end + 1);
-        if (matcher.take === 'label') this.offerText(value, start, Math.min(end, start + LOOKAHEAD / 2));
-        else if (keepSource || (isLongText && !isClosed)) tap = new Tap(window.offset + start, isLongText, keepSource);
-        else if (isLongText) value.fingerprint = repeats ? lastText.fingerprint : lastText.remember(window.slice(start, end));
+        if (matcher.take === 'label')
+          this.offerText(value, start, Math.min(end, start + LOOKAHEAD / 2));
+        else if (keepSource || (isLongText && !isClosed))
+          tap = new Tap(window.offset + start, isLongText, keepSource);
+        else if (isLongText)
+          value.fingerprint = repeats
+            ? lastText.fingerprint
+            : lastText.remember(window.slice(start, end));
       }
     }
     return this.endString(end, value, tap);
@@ -279,11 +300,14 @@ export class Tokenizer {
 
   private readMedia(quote: number): number {
     const window = this.window;
-    if (this.mustWait(quote) && window.bytes[window.skipString(quote + 1)] !== QUOTE) return INCOMPLETE;
+    if (this.mustWait(quote) && window.bytes[window.skipString(quote + 1)] !== QUOTE)
+      return INCOMPLETE;
     window.escaped = false;
     const tap = new PayloadTap(window, quote + 1);
     const end = tap.skip(window);
-    return this.endScan(end) ? this.endString(end, this.report('string', quote, end + 1), tap) : end;
+    return this.endScan(end)
+      ? this.endString(end, this.report('string', quote, end + 1), tap)
+      : end;
   }
 
   /** Says whether a string that was scanned up to `end` is sound so far. */
@@ -292,7 +316,11 @@ export class Tokenizer {
     return this.state !== DAMAGED;
   }
 
-  private endString(end: number, value: Value | undefined, tap: Tap | PayloadTap | undefined): number {
+  private endString(
+    end: number,
+    value: Value | undefined,
+    tap: Tap | PayloadTap | undefined,
+  ): number {
     if (this.window.bytes[end] !== QUOTE) return this.leaveOpen(end, { isKey: false, value, tap });
     if (value) tap?.finish(this.window, end, value);
     return end + 1;
@@ -337,8 +365,17 @@ export class Tokenizer {
   private readScalar(start: number): number {
     const window = this.window;
     const byte = window.bytes[start];
-    const literal = byte === 0x74 ? LITERALS[0] : byte === 0x66 ? LITERALS[1] : byte === 0x6e ? LITERALS[2] : undefined;
-    const end = literal ? start + (window.startsWith(start, literal) ? literal.length : 0) : skipNumber(window.bytes, start);
+    const literal =
+      byte === 0x74
+        ? LITERALS[0]
+        : byte === 0x66
+          ? LITERALS[1]
+          : byte === 0x6e
+            ? LITERALS[2]
+            : undefined;
+    const end = literal
+      ? start + (window.startsWith(start, literal) ? literal.length : 0)
+      : skipNumber(window.bytes, start);
     // A cut "1e+" or "fals" looks finished, or wrong, a few bytes before the window ends.
     if (window.filled - end < 6 && this.mustWait(start)) return INCOMPLETE;
     if (end === start || end - start > LOOKAHEAD / 2) {
@@ -365,17 +402,24 @@ export class Tokenizer {
     if (depth === 0) return new Value(kind, undefined, '', start, start);
     const frame = this.frames[depth];
     const value = new Value(kind, this.container(depth), this.keyOf(frame), start, frame.separator);
-    if (++this.values > MOST_VALUES_IN_LINE) this.exceed(`over ${MOST_VALUES_IN_LINE.toLocaleString('en-US')} parts in one line`);
+    if (++this.values > MOST_VALUES_IN_LINE)
+      this.exceed(`over ${MOST_VALUES_IN_LINE.toLocaleString('en-US')} parts in one line`);
     return (frame.reported = value);
   }
 
   private container(depth: number): Value {
     const frame = this.frames[depth];
-    return (frame.value ??= this.addMember(depth - 1, frame.isArray ? 'array' : 'object', frame.start));
+    return (frame.value ??= this.addMember(
+      depth - 1,
+      frame.isArray ? 'array' : 'object',
+      frame.start,
+    ));
   }
 
   private keyOf(frame: Frame): string | number {
-    return frame.isArray ? frame.index : (frame.key ??= this.window.decode(frame.keyStart, frame.keyEnd));
+    return frame.isArray
+      ? frame.index
+      : (frame.key ??= this.window.decode(frame.keyStart, frame.keyEnd));
   }
 
   private exceed(limit: string): void {
@@ -413,7 +457,8 @@ function skipNumber(bytes: Buffer, start: number): number {
   let end = bytes[start] === 0x2d ? start + 1 : start;
   if (DIGITS[bytes[end]] === 0) return start;
   if (bytes[end++] !== 0x30) while (DIGITS[bytes[end]] === 1) end++;
-  if (bytes[end] === 0x2e && DIGITS[bytes[end + 1]] === 1) for (end += 2; DIGITS[bytes[end]] === 1; ) end++;
+  if (bytes[end] === 0x2e && DIGITS[bytes[end + 1]] === 1)
+    for (end += 2; DIGITS[bytes[end]] === 1;) end++;
   if ((bytes[end] | 0x20) !== 0x65) return end;
   let exponent = bytes[end + 1] === 0x2b || bytes[end + 1] === 0x2d ? end + 2 : end + 1;
   if (DIGITS[bytes[exponent]] === 0) return end;

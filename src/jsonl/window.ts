@@ -14,8 +14,10 @@ export function byteSet(characters: string): Uint8Array {
 function skipHighWords(words: BigInt64Array, i: number, end: number): number {
   const low = 0x2323232323232323n;
   for (const last = end - 8; i <= last; i += 8) {
-    const first = (words[i] - low) | (words[i + 1] - low) | (words[i + 2] - low) | (words[i + 3] - low);
-    const second = (words[i + 4] - low) | (words[i + 5] - low) | (words[i + 6] - low) | (words[i + 7] - low);
+    const first =
+      (words[i] - low) | (words[i + 1] - low) | (words[i + 2] - low) | (words[i + 3] - low);
+    const second =
+      (words[i + 4] - low) | (words[i + 5] - low) | (words[i + 6] - low) | (words[i + 7] - low);
     if (BigInt.asIntN(64, (first | second) & -0x7f7f7f7f7f7f7f80n) !== 0n) break;
   }
   return i;
@@ -72,7 +74,10 @@ export class Window {
       let flags: number;
       for (; ; position += 4) {
         const word = view.getInt32(position, true);
-        flags = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
+        flags =
+          (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) &
+          ~word &
+          0x80808080;
         if (flags !== 0) break;
       }
       position += (31 - Math.clz32(flags & -flags)) >> 3;
@@ -100,7 +105,8 @@ export class Window {
   }
 
   startsWith(position: number, prefix: Uint8Array): boolean {
-    for (let i = 0; i < prefix.length; i++) if (this.bytes[position + i] !== prefix[i]) return false;
+    for (let i = 0; i < prefix.length; i++)
+      if (this.bytes[position + i] !== prefix[i]) return false;
     return true;
   }
 
@@ -111,12 +117,20 @@ export class Window {
   }
 
   private backslashFrom(position: number): number {
-    return this.nextBackslash < position ? (this.nextBackslash = this.bytes.indexOf(BACKSLASH, position)) : this.nextBackslash;
+    return this.nextBackslash < position
+      ? (this.nextBackslash = this.bytes.indexOf(BACKSLASH, position))
+      : this.nextBackslash;
   }
 
   private isHex(position: number): boolean {
     const bytes = this.bytes;
-    return (HEX_DIGITS[bytes[position]] & HEX_DIGITS[bytes[position + 1]] & HEX_DIGITS[bytes[position + 2]] & HEX_DIGITS[bytes[position + 3]]) === 1;
+    return (
+      (HEX_DIGITS[bytes[position]] &
+        HEX_DIGITS[bytes[position + 1]] &
+        HEX_DIGITS[bytes[position + 2]] &
+        HEX_DIGITS[bytes[position + 3]]) ===
+      1
+    );
   }
 }
 
@@ -125,4 +139,6 @@ export const wholeEscapes = (written: string): string =>
   written.replace(/(?<!\\)((?:\\\\)*)\\(?:u[0-9a-fA-F]{0,3})?$/, '$1');
 
 export const unescapeContent = (written: string): string =>
-  JSON.parse(`"${written.lastIndexOf('\\') < written.length - 6 ? written : wholeEscapes(written)}"`) as string;
+  JSON.parse(
+    `"${written.lastIndexOf('\\') < written.length - 6 ? written : wholeEscapes(written)}"`,
+  ) as string;

@@ -20,7 +20,8 @@ function* framesOf(descriptor: number): Generator<Span> {
   const scratch = Buffer.alloc(4);
   let position = 0;
   const take = (bytes: number): number => {
-    if (fs.readSync(descriptor, scratch, 0, bytes, position) < bytes) throw refusals.damagedZstd('is cut short');
+    if (fs.readSync(descriptor, scratch, 0, bytes, position) < bytes)
+      throw refusals.damagedZstd('is cut short');
     position += bytes;
     return scratch.readUIntLE(0, bytes);
   };
@@ -33,8 +34,9 @@ function* framesOf(descriptor: number): Generator<Span> {
     } else if (magic === FRAME_MAGIC) {
       const flags = take(1);
       const singleSegment = (flags >> 5) & 1;
-      position += 1 - singleSegment + [0, 1, 2, 4][flags & 3] + [singleSegment, 2, 4, 8][flags >> 6];
-      for (let isLast = false; !isLast; ) {
+      position +=
+        1 - singleSegment + [0, 1, 2, 4][flags & 3] + [singleSegment, 2, 4, 8][flags >> 6];
+      for (let isLast = false; !isLast;) {
         const block = take(3);
         isLast = (block & 1) === 1;
         position += ((block >> 1) & 3) === RUN_BLOCK ? 1 : block >> 3;
@@ -49,7 +51,8 @@ function* framesOf(descriptor: number): Generator<Span> {
 function* chunksOf(descriptor: number, { start, end }: Span): Generator<Buffer> {
   for (let position = start; position < end; position += CHUNK) {
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK, end - position));
-    if (fs.readSync(descriptor, chunk, 0, chunk.length, position) < chunk.length) throw refusals.damagedZstd('is cut short');
+    if (fs.readSync(descriptor, chunk, 0, chunk.length, position) < chunk.length)
+      throw refusals.damagedZstd('is cut short');
     yield chunk;
   }
 }
@@ -71,7 +74,8 @@ export class ZstdSource implements ByteSource {
   }
 
   async skip(count: number): Promise<void> {
-    for (let left = count, taken = 1; left > 0 && taken > 0; left -= taken) taken = (await this.take(left)).length;
+    for (let left = count, taken = 1; left > 0 && taken > 0; left -= taken)
+      taken = (await this.take(left)).length;
   }
 
   [Symbol.dispose](): void {
@@ -95,7 +99,9 @@ export class ZstdSource implements ByteSource {
         yield* pipeline(this.input, zlib.createZstdDecompress({ chunkSize: CHUNK }), () => {});
       }
     } catch (error) {
-      throw errorCode(error)?.startsWith('ZSTD') ? refusals.damagedZstd(`cannot be decoded (${reasonOf(error)})`) : error;
+      throw errorCode(error)?.startsWith('ZSTD')
+        ? refusals.damagedZstd(`cannot be decoded (${reasonOf(error)})`)
+        : error;
     }
   }
 }

@@ -51,7 +51,13 @@ const TABLE = {
     summary: 'swap pictures, audio and video for placeholders, for good',
     subject: 'session',
     verb: 'Remove media from',
-    command: { id: 'removeMedia', title: 'Remove Media', icon: 'eye-closed', menu: '4_lossy@2', button: 2 },
+    command: {
+      id: 'removeMedia',
+      title: 'Remove Media',
+      icon: 'eye-closed',
+      menu: '4_lossy@2',
+      button: 2,
+    },
   },
   delete: {
     name: 'Delete',
@@ -79,12 +85,15 @@ const TABLE = {
 
 export type Action = keyof typeof TABLE;
 
-export type SessionAction = { [A in Action]: (typeof TABLE)[A]['subject'] extends 'session' ? A : never }[Action];
+export type SessionAction = {
+  [A in Action]: (typeof TABLE)[A]['subject'] extends 'session' ? A : never;
+}[Action];
 
 export const ACTIONS: Record<Action, ActionInfo> = TABLE;
 
 export const ALL_ACTIONS = Object.keys(TABLE) as Action[];
 
-export const isSessionAction = (action: Action): action is SessionAction => ACTIONS[action].subject === 'session';
+export const isSessionAction = (action: Action): action is SessionAction =>
+  ACTIONS[action].subject === 'session';
 
 export const SESSION_ACTIONS = ALL_ACTIONS.filter(isSessionAction);

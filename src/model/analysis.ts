@@ -76,9 +76,11 @@ export interface Analysis {
   problem?: string;
 }
 
-export const repeatedBytes = (analysis: Analysis): number => analysis.duplicateMediaBytes + analysis.repeatedTextBytes;
+export const repeatedBytes = (analysis: Analysis): number =>
+  analysis.duplicateMediaBytes + analysis.repeatedTextBytes;
 
-export const trimSaving = ({ savings }: Analysis): number => sum(Object.values(savings.trim), (bytes) => bytes);
+export const trimSaving = ({ savings }: Analysis): number =>
+  sum(Object.values(savings.trim), (bytes) => bytes);
 
 /** Every stored media byte is in exactly one pool. */
 export interface Pools {
@@ -102,9 +104,12 @@ export class PoolCounter {
   }
 }
 
-export const mediaPools = (analyses: Analysis[]): Pools => analyses.reduce((counter, analysis) => counter.add(analysis), new PoolCounter()).pools;
+export const mediaPools = (analyses: Analysis[]): Pools =>
+  analyses.reduce((counter, analysis) => counter.add(analysis), new PoolCounter()).pools;
 
-const EXTENSIONS = /^(?:image|audio|video)\/(png|jpeg|gif|webp|bmp|avif|svg|wav|mpeg|ogg|mp4|webm)\b/;
+const EXTENSIONS =
+  /^(?:image|audio|video)\/(png|jpeg|gif|webp|bmp|avif|svg|wav|mpeg|ogg|mp4|webm)\b/;
 
 /** Only these, since the type comes from the conversation and the name decides what opens the file. */
-export const extensionFor = (mime: string): string => EXTENSIONS.exec(mime.toLowerCase())?.[1].replace('mpeg', 'mp3') ?? 'bin';
+export const extensionFor = (mime: string): string =>
+  EXTENSIONS.exec(mime.toLowerCase())?.[1].replace('mpeg', 'mp3') ?? 'bin';

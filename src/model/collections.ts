@@ -17,10 +17,14 @@ export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
-export const largestFirst = (a: { bytes: number }, b: { bytes: number }): number => b.bytes - a.bytes;
+export const largestFirst = (a: { bytes: number }, b: { bytes: number }): number =>
+  b.bytes - a.bytes;
 
 /** The starting items and all that they lead to, each once even where links form a cycle. */
-export function reachable<T>(starts: Iterable<T>, next: (item: T) => Iterable<T> | undefined): Set<T> {
+export function reachable<T>(
+  starts: Iterable<T>,
+  next: (item: T) => Iterable<T> | undefined,
+): Set<T> {
   const found = new Set(starts);
   for (const item of found) for (const linked of next(item) ?? []) found.add(linked);
   return found;

@@ -20,7 +20,10 @@ export interface HostCalls {
   /** Applies the ticked groups of Free up space. Undefined if the user thought better of it. */
   free(confirmed: Confirmed[], losesDetail: boolean): Promise<ReportView | undefined>;
   /** `reveal` takes a path, and the others session keys. */
-  act(action: SessionAction | 'keep' | 'unkeep' | 'savePictures' | 'reveal', keys: string[]): Promise<void>;
+  act(
+    action: SessionAction | 'keep' | 'unkeep' | 'savePictures' | 'reveal',
+    keys: string[],
+  ): Promise<void>;
   clean(focus: Focus): Promise<void>;
   reclaim(): Promise<void>;
   setRetention(days: number): Promise<void>;

@@ -16,9 +16,15 @@ export class Family {
 
   constructor(sessions: readonly Session[]) {
     const parentIds = new Set(sessions.map((session) => session.parentId));
-    const byId = Map.groupBy(sessions.filter(({ id }) => parentIds.has(id)), ({ store, id }) => `${store}\n${id}`);
+    const byId = Map.groupBy(
+      sessions.filter(({ id }) => parentIds.has(id)),
+      ({ store, id }) => `${store}\n${id}`,
+    );
     for (const session of sessions) {
-      const parent = session.parentId === null ? undefined : parentAmong(byId.get(`${session.store}\n${session.parentId}`) ?? [], session);
+      const parent =
+        session.parentId === null
+          ? undefined
+          : parentAmong(byId.get(`${session.store}\n${session.parentId}`) ?? [], session);
       if (parent && this.rootOf(parent) !== session) {
         this.parents.set(session, parent);
         getOrAdd(this.childLists, parent, () => []).push(session);
@@ -36,7 +42,9 @@ export class Family {
 
   /** The session itself comes first, and every parent before its children. */
   withDescendants(session: Session): Session[] {
-    return this.childLists.has(session) ? [...reachable([session], (member) => this.childLists.get(member))] : [session];
+    return this.childLists.has(session)
+      ? [...reachable([session], (member) => this.childLists.get(member))]
+      : [session];
   }
 
   /** The session itself comes first, and its root last. */
@@ -47,7 +55,8 @@ export class Family {
 
   rootOf(session: Session): Session {
     let root = session;
-    for (let parent = this.parents.get(root); parent; parent = this.parents.get(root)) root = parent;
+    for (let parent = this.parents.get(root); parent; parent = this.parents.get(root))
+      root = parent;
     return root;
   }
 
@@ -55,7 +64,10 @@ export class Family {
   lastUse(session: Session): number {
     const root = this.rootOf(session);
     return getOrAdd(this.lastUses, root, () => {
-      const times = this.withDescendants(root).flatMap((member) => [member.lastUsed, ...member.transcripts.map((file) => file.modified)]);
+      const times = this.withDescendants(root).flatMap((member) => [
+        member.lastUsed,
+        ...member.transcripts.map((file) => file.modified),
+      ]);
       return times.reduce((latest, time) => Math.max(latest, time));
     });
   }

@@ -6,18 +6,22 @@ export const formatBytes = (bytes: number): string => prettyBytes(Math.round(byt
 const dates = once(() => new Intl.DateTimeFormat('sv'));
 
 /** As 2027-01-31, in local time. */
-export const formatDate = (time: number): string => (time > 0 && time < 8.64e15 ? dates().format(time) : '');
+export const formatDate = (time: number): string =>
+  time > 0 && time < 8.64e15 ? dates().format(time) : '';
 
 // Loading the locale takes 10 ms, which a small number can do without.
-export const formatNumber = (amount: number): string => (amount < 1000 ? String(amount) : amount.toLocaleString('en-US'));
+export const formatNumber = (amount: number): string =>
+  amount < 1000 ? String(amount) : amount.toLocaleString('en-US');
 
-export const percent = (part: number, whole: number): string => `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`;
+export const percent = (part: number, whole: number): string =>
+  `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`;
 
 export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
   `${formatNumber(amount)} ${amount === 1 ? noun : plural}`;
 
 /** One line with no control or text-direction characters, so that it cannot drive a terminal or disguise its neighbours. */
-export const plain = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu, ' ');
+export const plain = (text: string): string =>
+  text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu, ' ');
 
 export const shorten = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;

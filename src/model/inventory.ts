@@ -139,16 +139,30 @@ export interface Inventory {
   problems: Problem[];
 }
 
-export function bytesByOrigin(sessions: Iterable<Pick<Session, 'origin' | 'bytes'>>): Record<Origin, number> {
+export function bytesByOrigin(
+  sessions: Iterable<Pick<Session, 'origin' | 'bytes'>>,
+): Record<Origin, number> {
   const origins = { editor: 0, cli: 0, subagent: 0, other: 0 };
   for (const session of sessions) origins[session.origin] += session.bytes;
   return origins;
 }
 
-export const CLEAN_CATEGORIES: Category[] = ['caches', 'logs', 'temp', 'old-versions', 'vm-bundles'];
+export const CLEAN_CATEGORIES: Category[] = [
+  'caches',
+  'logs',
+  'temp',
+  'old-versions',
+  'vm-bundles',
+];
 
-export const sessionsByKey = memoized((inventory: Inventory) => new Map(inventory.sessions.map((session) => [session.key, session])));
+export const sessionsByKey = memoized(
+  (inventory: Inventory) => new Map(inventory.sessions.map((session) => [session.key, session])),
+);
 
-export const sessionsByStore = memoized((inventory: Inventory) => Map.groupBy(inventory.sessions, (session) => session.store));
+export const sessionsByStore = memoized((inventory: Inventory) =>
+  Map.groupBy(inventory.sessions, (session) => session.store),
+);
 
-export const storesByRoot = memoized((inventory: Inventory) => new Map(inventory.stores.map((store) => [store.root, store])));
+export const storesByRoot = memoized(
+  (inventory: Inventory) => new Map(inventory.stores.map((store) => [store.root, store])),
+);

@@ -1,7 +1,12 @@
 import type { Pools } from './analysis.ts';
 import type { AgentId, Category, Origin } from './inventory.ts';
 
-export const OUTCOME_NAMES = { lossless: 'Free with no loss', clean: 'Clean', choice: 'Your choice', protected: 'Protected' } as const;
+export const OUTCOME_NAMES = {
+  lossless: 'Free with no loss',
+  clean: 'Clean',
+  choice: 'Your choice',
+  protected: 'Protected',
+} as const;
 /** What can be done about some bytes. */
 export type Outcome = keyof typeof OUTCOME_NAMES;
 
@@ -70,10 +75,22 @@ export interface Overview {
 }
 
 export const GROUPS = {
-  lossless: { name: 'Shrink with no loss', cost: 'Undo restores every byte. We choose Optimize or Compress for each session. Tools such as ccusage and grep do not see a compressed one.' },
-  active: { name: 'Optimize big Codex sessions still in use', cost: 'Continuing is as before. To go back more than two messages and past a compaction, Undo first.' },
-  clean: { name: 'Caches and temp', cost: 'Agents fetch or build these again. Old logs are gone for good.' },
-  lossy: { name: 'Lose detail: Trim and Remove media', cost: 'Pictures, bulky tool output and old thinking are gone for good. What was said stays.' },
+  lossless: {
+    name: 'Shrink with no loss',
+    cost: 'Undo restores every byte. We choose Optimize or Compress for each session. Tools such as ccusage and grep do not see a compressed one.',
+  },
+  active: {
+    name: 'Optimize big Codex sessions still in use',
+    cost: 'Continuing is as before. To go back more than two messages and past a compaction, Undo first.',
+  },
+  clean: {
+    name: 'Caches and temp',
+    cost: 'Agents fetch or build these again. Old logs are gone for good.',
+  },
+  lossy: {
+    name: 'Lose detail: Trim and Remove media',
+    cost: 'Pictures, bulky tool output and old thinking are gone for good. What was said stays.',
+  },
 } as const;
 export type GroupId = keyof typeof GROUPS;
 

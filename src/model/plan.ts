@@ -29,7 +29,9 @@ export interface ReclaimRequest {
 
 export type ActionRequest = SessionRequest | CleanRequest | ReclaimRequest;
 
-export type RequestFor<A extends Action> = A extends SessionAction ? SessionRequest : Extract<ActionRequest, { action: A }>;
+export type RequestFor<A extends Action> = A extends SessionAction
+  ? SessionRequest
+  : Extract<ActionRequest, { action: A }>;
 
 export interface Subject {
   action: Action;

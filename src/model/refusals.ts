@@ -3,7 +3,16 @@ import { reasonOf } from './errors.ts';
 import { count, formatBytes, formatNumber } from './format.ts';
 import type { Blocker } from './inventory.ts';
 
-export type RefusalCode = 'in-use' | 'changed' | 'nothing' | 'unsupported' | 'damaged' | 'linked' | 'depended-on' | 'kept' | 'unreadable';
+export type RefusalCode =
+  | 'in-use'
+  | 'changed'
+  | 'nothing'
+  | 'unsupported'
+  | 'damaged'
+  | 'linked'
+  | 'depended-on'
+  | 'kept'
+  | 'unreadable';
 
 /** An expected reason to leave something alone. Any other error is a failure. */
 export class Refusal extends Error {
@@ -20,7 +29,10 @@ function withCode<Wordings extends Record<string, (...details: never[]) => strin
   code: RefusalCode,
   wordings: Wordings,
 ): { [Name in keyof Wordings]: (...details: Parameters<Wordings[Name]>) => Refusal } {
-  const constructors = Object.entries(wordings).map(([name, word]) => [name, (...details: never[]): Refusal => new Refusal(code, word(...details))]);
+  const constructors = Object.entries(wordings).map(([name, word]) => [
+    name,
+    (...details: never[]): Refusal => new Refusal(code, word(...details)),
+  ]);
   return Object.fromEntries(constructors);
 }
 
@@ -37,19 +49,27 @@ const MARKS: Record<MarkKind, string> = {
 
 export const refusals = {
   ...withCode('in-use', {
-    threadOpen: () => 'Codex has it open. Close the thread, and try again once Codex has let go of it, which can take a minute.',
-    forkOpen: (fork: string) => `Codex has its fork ${fork} open, which has to change with it. Close that thread or quit Codex, then try again.`,
+    threadOpen: () =>
+      'Codex has it open. Close the thread, and try again once Codex has let go of it, which can take a minute.',
+    forkOpen: (fork: string) =>
+      `Codex has its fork ${fork} open, which has to change with it. Close that thread or quit Codex, then try again.`,
     homeLocked: () => 'Codex is holding the lock on this home. Try again in a moment.',
-    conversationOpen: (agent: string) => `${agent} has it open. Leave that conversation, then try again.`,
-    agentRunning: (agent: string) => `${agent} is running and may have it open. Quit it, then try again.`,
-    recentlyWritten: () => 'It was written in the last 10 minutes, so the agent may still have it open.',
+    conversationOpen: (agent: string) =>
+      `${agent} has it open. Leave that conversation, then try again.`,
+    agentRunning: (agent: string) =>
+      `${agent} is running and may have it open. Quit it, then try again.`,
+    recentlyWritten: () =>
+      'It was written in the last 10 minutes, so the agent may still have it open.',
     openedAtSwap: () => 'The agent opened it just as we replaced it, so we put the original back.',
     renameRefused: () => 'Another program has it open. Try again in a moment.',
     fileOpen: (file: string) => `A program has ${file} open.`,
     folderOpen: (folder: string) => `A program has a file in ${folder} open.`,
-    lockUntestable: (file: string, error: unknown) => `The lock ${file} cannot be tested (${reasonOf(error)}), so it counts as held.`,
-    itemHeld: ({ remedy, detail }: Blocker, bytes: number) => sentences(`${remedy} to free ${formatBytes(bytes)}.`, detail),
-    homeHeld: ({ remedy, detail }: Blocker) => sentences('This home is in use.', `${remedy}, then reclaim again.`, detail),
+    lockUntestable: (file: string, error: unknown) =>
+      `The lock ${file} cannot be tested (${reasonOf(error)}), so it counts as held.`,
+    itemHeld: ({ remedy, detail }: Blocker, bytes: number) =>
+      sentences(`${remedy} to free ${formatBytes(bytes)}.`, detail),
+    homeHeld: ({ remedy, detail }: Blocker) =>
+      sentences('This home is in use.', `${remedy}, then reclaim again.`, detail),
   }),
 
   ...withCode('changed', {
@@ -71,13 +91,18 @@ export const refusals = {
 
   ...withCode('unsupported', {
     notAvailable: (action: string, agent: string) => `${action} is not available for ${agent}.`,
-    tooMuchMemory: (allowance: number) => `Reading it would take over ${formatBytes(allowance)} of memory, so we stopped.`,
-    tooManyPictures: (most: number) => `It has over ${formatNumber(most)} distinct pictures, which is past our limit.`,
-    turnNeedsMedia: () => 'Its last turn is unfinished and needs its thinking, which needs the pictures. Send one more message first.',
-    storedTwice: (twin: string) => `It is stored twice, also as ${twin}, and we cannot tell which one counts.`,
+    tooMuchMemory: (allowance: number) =>
+      `Reading it would take over ${formatBytes(allowance)} of memory, so we stopped.`,
+    tooManyPictures: (most: number) =>
+      `It has over ${formatNumber(most)} distinct pictures, which is past our limit.`,
+    turnNeedsMedia: () =>
+      'Its last turn is unfinished and needs its thinking, which needs the pictures. Send one more message first.',
+    storedTwice: (twin: string) =>
+      `It is stored twice, also as ${twin}, and we cannot tell which one counts.`,
     unknownSchema: (database: string, what: string) =>
       `${database} has ${what}, which we don't know how to keep right. Compress does not need it; for the rest, update Agent Storage.`,
-    noCodexFound: () => 'We found no Codex, so we cannot tell whether yours reads compressed sessions. Name it in CODEX_BIN or the codexBinary setting.',
+    noCodexFound: () =>
+      'We found no Codex, so we cannot tell whether yours reads compressed sessions. Name it in CODEX_BIN or the codexBinary setting.',
     readerTooOld: (reader: string, version: string | undefined, what: string, needed: string) =>
       `${reader} ${version ? `is version ${version}` : 'does not tell its version'}, and reading ${what} takes ${needed}. Update it first.`,
   }),
@@ -89,34 +114,45 @@ export const refusals = {
   }),
 
   ...withCode('linked', {
-    hardLinked: (file: string) => `${file} has another hard link, which would keep its bytes or change with it.`,
-    behindLink: (folder: string, target: string) => `${folder} is a link to ${target}, and we follow no link when removing.`,
+    hardLinked: (file: string) =>
+      `${file} has another hard link, which would keep its bytes or change with it.`,
+    behindLink: (folder: string, target: string) =>
+      `${folder} is a link to ${target}, and we follow no link when removing.`,
     mountPoint: (at: string) => `${at} is another volume or folder, mounted there.`,
-    mountedElsewhere: (source: string, at: string) => `${source} is also mounted at ${at}, where it may be in use.`,
+    mountedElsewhere: (source: string, at: string) =>
+      `${source} is also mounted at ${at}, where it may be in use.`,
   }),
 
   ...withCode('depended-on', {
-    readByFork: (fork: string) => `Its fork ${fork} still reads its history. Delete the fork first, or with it.`,
+    readByFork: (fork: string) =>
+      `Its fork ${fork} still reads its history. Delete the fork first, or with it.`,
     neededByAnother: () => 'It is the parent, the base or a subagent of a session that stays.',
-    unknownForkHead: (fork: string) => `The first line of its fork ${fork} is not one that we know.`,
-    forkInsideRecord: (fork: string) => `Its fork ${fork} does not point at the end of a record in it, so we cannot move that point.`,
-    folderMayHoldFork: (folder: string, cause: string) => `${folder} cannot be read (${cause}), and may hold a fork of it.`,
+    unknownForkHead: (fork: string) =>
+      `The first line of its fork ${fork} is not one that we know.`,
+    forkInsideRecord: (fork: string) =>
+      `Its fork ${fork} does not point at the end of a record in it, so we cannot move that point.`,
+    folderMayHoldFork: (folder: string, cause: string) =>
+      `${folder} cannot be read (${cause}), and may hold a fork of it.`,
     fileMayBeFork: (file: string) => `${file} cannot be read, and may be a fork of it.`,
     missingThreadMayBeFork: (thread: string, file: string) =>
       `Codex lists the thread ${thread}, which may be a fork of it, but ${file} is not among this home's sessions. Bring it back, or if it is gone for good, run "codex delete ${thread}".`,
     databaseOfAnotherCopy: (database: string, copy: string) =>
       `This home uses ${database}, which holds the history of another copy of it: ${copy}. Give this home databases of its own first.`,
-    unlistedRelative: (file: string) => `${file} belongs to it, and is not among what we would delete.`,
-    unlistedParent: (file: string) => `It is a subagent of ${file}, which lies behind a link or in another home.`,
+    unlistedRelative: (file: string) =>
+      `${file} belongs to it, and is not among what we would delete.`,
+    unlistedParent: (file: string) =>
+      `It is a subagent of ${file}, which lies behind a link or in another home.`,
   }),
 
   ...withCode('kept', {
     marked: (who: string, mark: MarkKind) => `${who} ${MARKS[mark]}`,
-    parentMarked: (who: string, parent: string, mark: MarkKind) => `${who} is a subagent of ${parent}, which ${MARKS[mark]}`,
+    parentMarked: (who: string, parent: string, mark: MarkKind) =>
+      `${who} is a subagent of ${parent}, which ${MARKS[mark]}`,
   }),
 
   ...withCode('unreadable', {
-    unreadableProtection: (what: string, error: unknown) => `${what} cannot be read (${reasonOf(error)}), and may protect it.`,
+    unreadableProtection: (what: string, error: unknown) =>
+      `${what} cannot be read (${reasonOf(error)}), and may protect it.`,
     unreadableHomes: (fault: string) => `${fault}. It may name a home that holds a fork of it.`,
     unreadableSaves: (fault: string) => `${fault}, so we cannot tell which sessions are saved.`,
   }),

@@ -8,7 +8,8 @@ function idIn(typed: string): string {
   return normalized(UUID.exec(typed)?.[0] ?? shortIdOfChatFile ?? typed);
 }
 
-export const looksLikeId = (typed: string): boolean => /^([0-9a-f]{1,32}|agent\w+)$/.test(idIn(typed));
+export const looksLikeId = (typed: string): boolean =>
+  /^([0-9a-f]{1,32}|agent\w+)$/.test(idIn(typed));
 
 /** Sessions as a person named them: by id, in any case, or by the start of one. */
 export class SessionIds {

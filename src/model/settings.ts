@@ -24,7 +24,9 @@ export interface ReadableSettings {
 }
 
 /** The retention that Reclaim goes by. While a shorter one waits for a person, nothing is removed for its age. */
-export const retentionInForce = (settings: Settings): number => (settings.confirmedRetentionDays === undefined ? settings.codexDataRetentionDays : 0);
+export const retentionInForce = (settings: Settings): number =>
+  settings.confirmedRetentionDays === undefined ? settings.codexDataRetentionDays : 0;
 
 /** 0 stands for forever. */
-export const isShorterRetention = (days: number, than: number): boolean => (days || Infinity) < (than || Infinity);
+export const isShorterRetention = (days: number, than: number): boolean =>
+  (days || Infinity) < (than || Infinity);

@@ -29,13 +29,25 @@ export interface SessionRow extends Omit<Session, 'transcripts' | 'belongings' |
 
 export function marksOf(row: SessionRow): string[] {
   const { inUse, waiting, compressed, archived, pinned, kept, figures, problem } = row;
-  const marks = { 'in use': inUse, waiting, optimized: figures?.optimized, compressed, archived, pinned, kept, damaged: figures?.damagedLines, unreadable: problem };
+  const marks = {
+    'in use': inUse,
+    waiting,
+    optimized: figures?.optimized,
+    compressed,
+    archived,
+    pinned,
+    kept,
+    damaged: figures?.damagedLines,
+    unreadable: problem,
+  };
   return Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
 }
 
 export function actionsFor({ actions, compressed, figures }: SessionRow): SessionAction[] {
   const canUndo = compressed || figures?.optimized;
-  return actions.filter((action) => (action !== 'undo' || canUndo) && (action !== 'compress' || !compressed));
+  return actions.filter(
+    (action) => (action !== 'undo' || canUndo) && (action !== 'compress' || !compressed),
+  );
 }
 
 export const titleOf = ({ title, id }: Pick<Session, 'title' | 'id'>): string => title || id;

@@ -55,37 +55,69 @@ function checkpointOf(host: Host, { file, trim }: FileJob): Checkpoint | undefin
   // Editors and the CLI share the cache, and an older V8 cannot read what a newer one wrote.
   const saved = bytes && attempt(() => v8.deserialize(bytes) as Checkpoint);
   if (saved) spanListsOf(saved.index).forEach(SpanList.revive);
-  const hasOnlyGrown = saved && (saved.stamp === file.stamp || file.length > saved.length) && saved.inode === inodeOf(file.path);
-  return hasOnlyGrown && saved.index.smallestCut <= trim.outputBytes && saved.sample === sampleOf(file.path, saved.resumeAt!) ? saved : undefined;
+  const hasOnlyGrown =
+    saved &&
+    (saved.stamp === file.stamp || file.length > saved.length) &&
+    saved.inode === inodeOf(file.path);
+  return hasOnlyGrown &&
+    saved.index.smallestCut <= trim.outputBytes &&
+    saved.sample === sampleOf(file.path, saved.resumeAt!)
+    ? saved
+    : undefined;
 }
 
 let retained: { path: string; stamp: string; index: TranscriptIndex } | undefined;
 
 /** The index that this thread retained, made from the file itself, so that a plan and its action share one pass. */
-export function takeRetainedIndex({ path, stamp }: StoredFile, smallestCut: number): TranscriptIndex | undefined {
+export function takeRetainedIndex(
+  { path, stamp }: StoredFile,
+  smallestCut: number,
+): TranscriptIndex | undefined {
   if (retained?.path !== path) return undefined;
-  const taken = retained.stamp === stamp && retained.index.smallestCut <= smallestCut ? retained.index : undefined;
+  const taken =
+    retained.stamp === stamp && retained.index.smallestCut <= smallestCut
+      ? retained.index
+      : undefined;
   retained = undefined;
   return taken;
 }
 
-export async function analyzeFile(host: Host, job: FileJob, meter: ProgressMeter): Promise<FileResult> {
+export async function analyzeFile(
+  host: Host,
+  job: FileJob,
+  meter: ProgressMeter,
+): Promise<FileResult> {
   const { file } = job;
   const rules = agentOf(job).backend!.rewrite!.rules;
-  const isResumable = file.length >= WORTH_RESUMING && !isCompressed(file.path) && !rules.isDocument?.(file.path);
+  const isResumable =
+    file.length >= WORTH_RESUMING && !isCompressed(file.path) && !rules.isDocument?.(file.path);
   try {
     if (job.retainsIndex) retained = undefined;
     const earlier = isResumable ? checkpointOf(host, job) : undefined;
-    const { index, resumeAt } = await indexTranscript(file.path, rules, { meter, earlier, smallestCut: job.trim.outputBytes });
+    const { index, resumeAt } = await indexTranscript(file.path, rules, {
+      meter,
+      earlier,
+      smallestCut: job.trim.outputBytes,
+    });
     // A rewrite follows, after which a checkpoint would be of no use.
     if (job.retainsIndex && !earlier) retained = { path: file.path, stamp: file.stamp, index };
     else if (isResumable && resumeAt && earlier?.stamp !== file.stamp) {
-      const checkpoint: Checkpoint = { index, resumeAt, stamp: file.stamp, inode: inodeOf(file.path), length: index.length, sample: sampleOf(file.path, resumeAt) };
+      const checkpoint: Checkpoint = {
+        index,
+        resumeAt,
+        stamp: file.stamp,
+        inode: inodeOf(file.path),
+        length: index.length,
+        sample: sampleOf(file.path, resumeAt),
+      };
       writeCached(host, `index\n${file.path}`, [v8.serialize(checkpoint)]);
     }
     return { analysis: pack(summarize(file, rules, index, job)), isLasting: true };
   } catch (error) {
     await meter.pause(); // A cancel is not the file's fault.
-    return { analysis: pack(unreadable(file, reasonOf(error))), isLasting: error instanceof Refusal };
+    return {
+      analysis: pack(unreadable(file, reasonOf(error))),
+      isLasting: error instanceof Refusal,
+    };
   }
 }

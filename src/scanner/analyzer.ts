@@ -2,7 +2,13 @@ import { createHash } from 'node:crypto';
 import { agentOf } from '../agents/all.ts';
 import { type Analysis, DEFAULT_TRIM, type TrimOptions } from '../model/analysis.ts';
 import { sum } from '../model/collections.ts';
-import { type AgentId, type Inventory, type Session, sessionsByStore, type StoredFile } from '../model/inventory.ts';
+import {
+  type AgentId,
+  type Inventory,
+  type Session,
+  sessionsByStore,
+  type StoredFile,
+} from '../model/inventory.ts';
 import type { Task } from '../model/plan.ts';
 import type { FileCaches } from '../system/cache.ts';
 import type { Host } from '../system/host.ts';
@@ -38,7 +44,11 @@ export class Analyzer {
   }
 
   /** By session key. A session that has no transcript gets none. */
-  async analyze(inventory: Inventory, sessions: Session[], options: AnalyzeOptions = {}): Promise<Analyses> {
+  async analyze(
+    inventory: Inventory,
+    sessions: Session[],
+    options: AnalyzeOptions = {},
+  ): Promise<Analyses> {
     const { signal, onProgress, onAnalysis } = options;
     // The savings of all choices are worked out, so only the thresholds matter.
     const trim = { ...(options.trim ?? DEFAULT_TRIM), choices: DEFAULT_TRIM.choices };
@@ -48,8 +58,12 @@ export class Analyzer {
       analyses.set(session.key, parts as PackedAnalysis[]);
       onAnalysis?.(session, analyses.get(session.key)!);
     };
-    const byStore = Map.groupBy(sessions.filter((session) => session.transcripts.length > 0), (session) => session.store);
-    const filesIn = (root: string): StoredFile[] => (sessionsByStore(inventory).get(root) ?? []).flatMap((session) => session.transcripts);
+    const byStore = Map.groupBy(
+      sessions.filter((session) => session.transcripts.length > 0),
+      (session) => session.store,
+    );
+    const filesIn = (root: string): StoredFile[] =>
+      (sessionsByStore(inventory).get(root) ?? []).flatMap((session) => session.transcripts);
     const jobs: Job[] = [];
     try {
       for (const [root, inStore] of byStore) {
@@ -60,8 +74,13 @@ export class Analyzer {
           const parts: Job['parts'] = new Array(session.transcripts.length).fill(undefined);
           for (const [i, file] of session.transcripts.entries()) {
             const forkPoints = forkPointsByPath.get(file.path) ?? NO_FORKS;
-            const isUsual = forkPoints.length === 0 && trim.outputBytes === DEFAULT_TRIM.outputBytes && trim.thinkingBytes === DEFAULT_TRIM.thinkingBytes;
-            const stamp = isUsual ? file.stamp : JSON.stringify([file.stamp, trim.outputBytes, trim.thinkingBytes, forkPoints]);
+            const isUsual =
+              forkPoints.length === 0 &&
+              trim.outputBytes === DEFAULT_TRIM.outputBytes &&
+              trim.thinkingBytes === DEFAULT_TRIM.thinkingBytes;
+            const stamp = isUsual
+              ? file.stamp
+              : JSON.stringify([file.stamp, trim.outputBytes, trim.thinkingBytes, forkPoints]);
             parts[i] = cache.get(file.path, stamp);
             if (!parts[i]) jobs.push({ agent, file, forkPoints, trim, session, parts, stamp });
           }
@@ -74,7 +93,8 @@ export class Analyzer {
       if (options.isForPlan && jobs.length > 0) jobs[0].retainsIndex = true;
       await analyzeFiles(this.host, jobs, {
         signal,
-        onBytes: (count) => onProgress?.({ label: 'Analysing', fraction: Math.min(1, (read += count) / total) }),
+        onBytes: (count) =>
+          onProgress?.({ label: 'Analysing', fraction: Math.min(1, (read += count) / total) }),
         onResult: ({ session, file, parts, stamp }, { analysis, isLasting }) => {
           if (isLasting) this.caches.of('analyses', session.store).set(file.path, stamp, analysis);
           parts[session.transcripts.indexOf(file)] = analysis;
@@ -82,21 +102,34 @@ export class Analyzer {
         },
       });
     } finally {
-      for (const root of byStore.keys()) this.caches.of('analyses', root).save(() => [{ path: root }, ...filesIn(root)]);
+      for (const root of byStore.keys())
+        this.caches.of('analyses', root).save(() => [{ path: root }, ...filesIn(root)]);
     }
     return analyses;
   }
 
   /** Kept for the store as a whole, since any of its files may be a fork. */
-  private async forkPointsIn(agent: AgentId, root: string, files: StoredFile[]): Promise<Map<string, ForkPoint[]>> {
+  private async forkPointsIn(
+    agent: AgentId,
+    root: string,
+    files: StoredFile[],
+  ): Promise<Map<string, ForkPoint[]>> {
     const forks = agentOf({ agent }).backend?.rewrite?.forks;
     if (!forks) return new Map();
-    const stamp = files.reduce((all, file) => all.update(file.path + file.stamp), createHash('sha1')).digest('hex');
-    const bases = await this.caches.of('analyses', root).remember({ path: root, stamp }, async () => {
-      const pointsIn = await forks.pointsInStore(files, this.caches.of('heads', root).remember);
-      this.caches.of('heads', root).release(() => files);
-      return files.values().map(({ path }) => [path, pointsIn(path)] as const).filter(([, points]) => points.length > 0).toArray();
-    });
+    const stamp = files
+      .reduce((all, file) => all.update(file.path + file.stamp), createHash('sha1'))
+      .digest('hex');
+    const bases = await this.caches
+      .of('analyses', root)
+      .remember({ path: root, stamp }, async () => {
+        const pointsIn = await forks.pointsInStore(files, this.caches.of('heads', root).remember);
+        this.caches.of('heads', root).release(() => files);
+        return files
+          .values()
+          .map(({ path }) => [path, pointsIn(path)] as const)
+          .filter(([, points]) => points.length > 0)
+          .toArray();
+      });
     return new Map(bases);
   }
 }

@@ -17,15 +17,28 @@ function newestOf(versions: Tally[]): Tally[] {
 function currentVersions(root: string, tallies: Tally[]): Set<Tally> {
   const versions = tallies.filter((tally) => tally.place.clean?.launchers);
   const isNumbered = (tally: Tally): boolean => /^v?\d+\.\d/.test(nameOf(tally));
-  const folders = [...Map.groupBy(versions.filter(isNumbered), (tally) => path.dirname(tally.path)).values()];
-  const newest = folders.flatMap((all) => [...newestOf(all), ...newestOf(all.filter((tally) => !isPrerelease(nameOf(tally))))]);
+  const folders = [
+    ...Map.groupBy(versions.filter(isNumbered), (tally) => path.dirname(tally.path)).values(),
+  ];
+  const newest = folders.flatMap((all) => [
+    ...newestOf(all),
+    ...newestOf(all.filter((tally) => !isPrerelease(nameOf(tally)))),
+  ]);
   const isLaunched = (tally: Tally): boolean =>
-    tally.place.clean!.launchers!.some((link) => isInside(tally.path, realPathOf(path.resolve(root, link)) ?? ''));
-  return new Set([...newest, ...versions.filter((tally) => !isNumbered(tally) || isLaunched(tally))]);
+    tally.place.clean!.launchers!.some((link) =>
+      isInside(tally.path, realPathOf(path.resolve(root, link)) ?? ''),
+    );
+  return new Set([
+    ...newest,
+    ...versions.filter((tally) => !isNumbered(tally) || isLaunched(tally)),
+  ]);
 }
 
 /** Sorts what a walk found into categories, and into the items that Clean may offer. */
-export function sortTallies(root: string, tallies: Tally[]): Pick<Store, 'categories' | 'cleanables'> {
+export function sortTallies(
+  root: string,
+  tallies: Tally[],
+): Pick<Store, 'categories' | 'cleanables'> {
   const current = currentVersions(root, tallies);
   const categories: Partial<Record<Category, number>> = {};
   for (const tally of tallies) {
@@ -33,14 +46,26 @@ export function sortTallies(root: string, tallies: Tally[]): Pick<Store, 'catego
     if (tally.bytes > 0) categories[category] = (categories[category] ?? 0) + tally.bytes;
   }
   const removable = tallies.filter((tally) => tally.place.clean && !current.has(tally));
-  const items = Map.groupBy(removable, (tally) => (tally.place.clean!.together ? tally.place.clean!.what : tally.path.replace(/-(wal|shm)$/, '')));
+  const items = Map.groupBy(removable, (tally) =>
+    tally.place.clean!.together ? tally.place.clean!.what : tally.path.replace(/-(wal|shm)$/, ''),
+  );
   const cleanables = [...items.values()]
     .filter((parts) => !parts.some((part) => part.isUncertain))
     .map((parts): Cleanable => {
       const { category, clean } = parts[0].place;
       const { what, cost, when, unlessRunning, optIn = false } = clean!;
       const modified = Math.max(...parts.map((part) => part.modified));
-      return { paths: parts.map((part) => part.path).sort(), category, what, cost, when, unlessRunning, optIn, modified, bytes: sum(parts, (part) => part.bytes) };
+      return {
+        paths: parts.map((part) => part.path).sort(),
+        category,
+        what,
+        cost,
+        when,
+        unlessRunning,
+        optIn,
+        modified,
+        bytes: sum(parts, (part) => part.bytes),
+      };
     });
   return { categories, cleanables: cleanables.sort(largestFirst) };
 }

@@ -31,7 +31,8 @@ function findSites(host: Host, settings: Settings): { agent: Agent; site: Site }
   const found = new Map<string, { agent: Agent; site: Site }>();
   for (const agent of AGENTS) {
     for (const site of agent.sites(host, settings)) {
-      if (!attempt(() => fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory())) continue;
+      if (!attempt(() => fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory()))
+        continue;
       const root = resolvedPath(site.root);
       if (!found.has(root)) found.set(root, { agent, site: { ...site, root } });
     }
@@ -68,35 +69,83 @@ function toSession(found: FoundSession, agent: Agent, root: string, keptIds: Ses
 
 function keepSubagents(sessions: Session[]): void {
   const family = new Family(sessions);
-  for (const session of sessions) session.kept ||= family.withAncestors(session).some((member) => member.kept);
+  for (const session of sessions)
+    session.kept ||= family.withAncestors(session).some((member) => member.kept);
 }
 
-async function scanStore(host: Host, agent: Agent, site: Site, walker: Walker, meter: ProgressMeter): Promise<{ store: Store; found: FoundSession[] }> {
+async function scanStore(
+  host: Host,
+  agent: Agent,
+  site: Site,
+  walker: Walker,
+  meter: ProgressMeter,
+): Promise<{ store: Store; found: FoundSession[] }> {
   const { root, generatedIn, isEditorData } = site;
   const { tallies, listed, files, written, problems, links } = await walker.walk(site);
   const cache = new FileCache(host, 'facts', root);
-  const remember: Remember = (file, read) => cache.remember(file, (name) => meter.step().then(() => read(name)));
-  const listing: Listing = { host, root, files: listed, remember, problems, facts: [], links, needsRepair: [] };
-  const found = await agent.backend?.list(listing).catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
-  cache.save(() => [...listed, ...Array.from(new Set(listed.map((file) => path.dirname(file.path))), (folder) => ({ path: folder }))]);
+  const remember: Remember = (file, read) =>
+    cache.remember(file, (name) => meter.step().then(() => read(name)));
+  const listing: Listing = {
+    host,
+    root,
+    files: listed,
+    remember,
+    problems,
+    facts: [],
+    links,
+    needsRepair: [],
+  };
+  const found = await agent.backend
+    ?.list(listing)
+    .catch((error) => void problems.push({ path: root, reason: reasonOf(error) }));
+  cache.save(() => [
+    ...listed,
+    ...Array.from(new Set(listed.map((file) => path.dirname(file.path))), (folder) => ({
+      path: folder,
+    })),
+  ]);
   const bytes = sum(tallies, (tally) => tally.bytes);
   const modified = tallies.reduce((latest, tally) => Math.max(latest, tally.modified), 0);
   const { facts, needsRepair } = listing;
-  const store = { agent: agent.id, agentName: agent.name, root, bytes, files, modified, written, ...sortTallies(root, tallies), facts, problems, links, needsRepair, isEditorData, generatedIn };
+  const store = {
+    agent: agent.id,
+    agentName: agent.name,
+    root,
+    bytes,
+    files,
+    modified,
+    written,
+    ...sortTallies(root, tallies),
+    facts,
+    problems,
+    links,
+    needsRepair,
+    isEditorData,
+    generatedIn,
+  };
   return { store, found: found ?? [] };
 }
 
 /** Measures every store and lists its sessions. Changes nothing in any of them. */
-export async function scanStores(host: Host, { signal, onStore, earlier }: ScanOptions = {}): Promise<Inventory> {
+export async function scanStores(
+  host: Host,
+  { signal, onStore, earlier }: ScanOptions = {},
+): Promise<Inventory> {
   const { settings, problem } = settingsOrDefaults(host);
   const keptIds = new SessionIds(settings.keptSessions);
   const sites = findSites(host, settings);
   // A shared folder, such as one that holds moved databases, must not hide the stores around it.
-  const walker = new Walker(sites.filter(({ site }) => !site.onlyPlaces).map(({ site }) => site.root), signal);
+  const walker = new Walker(
+    sites.filter(({ site }) => !site.onlyPlaces).map(({ site }) => site.root),
+    signal,
+  );
   const stores: Store[] = [];
   const sessions: Session[][] = [];
   const earlierStores = new Map(earlier?.inventory.stores.map((store) => [store.root, store]));
-  const earlierSessions = Map.groupBy(earlier?.inventory.sessions ?? [], (session) => session.store);
+  const earlierSessions = Map.groupBy(
+    earlier?.inventory.sessions ?? [],
+    (session) => session.store,
+  );
   for (const { agent, site } of sites) {
     const known = earlierStores.get(site.root);
     if (known && earlier!.isCurrent(known)) {
@@ -112,5 +161,9 @@ export async function scanStores(host: Host, { signal, onStore, earlier }: ScanO
     if (settings.keptSessions.length > 0) keepSubagents(sessions.at(-1)!);
     onStore?.(store, sessions.at(-1)!);
   }
-  return { stores: stores.sort(largestFirst), sessions: sessions.flat().sort(largestFirst), problems: problem ? [problem] : [] };
+  return {
+    stores: stores.sort(largestFirst),
+    sessions: sessions.flat().sort(largestFirst),
+    problems: problem ? [problem] : [],
+  };
 }

@@ -5,24 +5,65 @@ import { combine, mediaFigures } from './summary.ts';
 export type PackedAnalysis = string;
 
 type Rare = Pick<Analysis, 'growth' | 'readsReferences' | 'forkOf' | 'afterMedia' | 'problem'>;
-type Fields = [counts: number[], kinds: [string, number, number][], media: Media[], trim: Savings['trim'], rare?: Rare];
+type Fields = [
+  counts: number[],
+  kinds: [string, number, number][],
+  media: Media[],
+  trim: Savings['trim'],
+  rare?: Rare,
+];
 
 export function pack(analysis: Analysis): PackedAnalysis {
-  const { contentBytes, repeatedTextBytes, compactions, damagedLines, references, undoBytes, savings, growth, readsReferences, forkOf, afterMedia, problem } = analysis;
+  const {
+    contentBytes,
+    repeatedTextBytes,
+    compactions,
+    damagedLines,
+    references,
+    undoBytes,
+    savings,
+    growth,
+    readsReferences,
+    forkOf,
+    afterMedia,
+    problem,
+  } = analysis;
   const fields: Fields = [
-    [contentBytes, repeatedTextBytes, compactions, damagedLines, references, undoBytes, savings.optimize, savings.removeMedia, savings.compress],
+    [
+      contentBytes,
+      repeatedTextBytes,
+      compactions,
+      damagedLines,
+      references,
+      undoBytes,
+      savings.optimize,
+      savings.removeMedia,
+      savings.compress,
+    ],
     analysis.heaviestKinds.map(({ kind, count, bytes }) => [kind, count, bytes]),
     analysis.media,
     savings.trim,
   ];
-  if (growth.length > 0 || readsReferences || forkOf || afterMedia || problem) fields.push({ growth, readsReferences, forkOf, afterMedia, problem });
+  if (growth.length > 0 || readsReferences || forkOf || afterMedia || problem)
+    fields.push({ growth, readsReferences, forkOf, afterMedia, problem });
   return JSON.stringify(fields);
 }
 
 function unpack(packed: PackedAnalysis): Analysis {
   const [counts, kinds, stored, trim, rare] = JSON.parse(packed) as Fields;
-  const [contentBytes, repeatedTextBytes, compactions, damagedLines, references, undoBytes, optimize, removeMedia, compress] = counts;
-  const { textBytes, mediaBytes, mediaCount, uniqueMediaCount, duplicateMediaBytes, media } = mediaFigures(stored, contentBytes);
+  const [
+    contentBytes,
+    repeatedTextBytes,
+    compactions,
+    damagedLines,
+    references,
+    undoBytes,
+    optimize,
+    removeMedia,
+    compress,
+  ] = counts;
+  const { textBytes, mediaBytes, mediaCount, uniqueMediaCount, duplicateMediaBytes, media } =
+    mediaFigures(stored, contentBytes);
   return {
     contentBytes,
     textBytes,

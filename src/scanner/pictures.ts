@@ -21,20 +21,30 @@ export class Pictures {
   private readonly places = new Map<string, Promise<(Media & Span)[]>>();
 
   /** Each distinct picture that `isWanted` picks, in the order of the files. */
-  async *read(session: Session, isWanted: (media: Media) => boolean, meter?: ProgressMeter): AsyncGenerator<Picture> {
+  async *read(
+    session: Session,
+    isWanted: (media: Media) => boolean,
+    meter?: ProgressMeter,
+  ): AsyncGenerator<Picture> {
     const given = new Set<number>();
     for (const { path } of session.transcripts) {
-      const wanted = (await this.placesIn(session, path)).filter((media) => isWanted(media) && !given.has(media.fingerprint));
+      const wanted = (await this.placesIn(session, path)).filter(
+        (media) => isWanted(media) && !given.has(media.fingerprint),
+      );
       using source = openSource(path);
       let position = 0;
       for (const media of wanted.sort((a, b) => a.start - b.start)) {
-        if (lengthOf(media) > LARGEST_PICTURE) throw new Error(`${path} holds a picture of over 256 MiB, which is past our limit.`);
+        if (lengthOf(media) > LARGEST_PICTURE)
+          throw new Error(`${path} holds a picture of over 256 MiB, which is past our limit.`);
         const written = Buffer.allocUnsafe(lengthOf(media));
         await source.skip(media.start - position);
         position = media.start + (await fill(source, written));
         given.add(media.fingerprint);
         await meter?.advance(written.length);
-        yield { ...media, data: Buffer.from(unescapeContent(written.toString('latin1')), 'base64') };
+        yield {
+          ...media,
+          data: Buffer.from(unescapeContent(written.toString('latin1')), 'base64'),
+        };
       }
     }
   }
@@ -43,7 +53,12 @@ export class Pictures {
     const key = `${path}\n${storedFile(path).stamp}`;
     if (!this.places.has(key)) {
       if (this.places.size >= 8) this.places.clear();
-      this.places.set(key, indexTranscript(path, backendOf(session).rewrite!.rules).then(({ index }) => [...index.media.values()]));
+      this.places.set(
+        key,
+        indexTranscript(path, backendOf(session).rewrite!.rules).then(({ index }) => [
+          ...index.media.values(),
+        ]),
+      );
     }
     return this.places.get(key)!;
   }

@@ -17,12 +17,21 @@ const toRegExp = (name: string): RegExp => {
 };
 
 export function startMatching(places: Place[]): Pending[] {
-  if (!compiled.has(places)) compiled.set(places, places.filter(({ at }) => at !== '').map((place) => ({ place, names: place.at.split('/').map(toRegExp) })));
+  if (!compiled.has(places))
+    compiled.set(
+      places,
+      places
+        .filter(({ at }) => at !== '')
+        .map((place) => ({ place, names: place.at.split('/').map(toRegExp) })),
+    );
   return compiled.get(places)!;
 }
 
 /** The place that an entry is, if any, and the places that may lie under it. */
-export function matchName(pending: Pending[], name: string): { place: Place | undefined; deeper: Pending[] } {
+export function matchName(
+  pending: Pending[],
+  name: string,
+): { place: Place | undefined; deeper: Pending[] } {
   let place: Place | undefined;
   const deeper: Pending[] = [];
   for (const candidate of pending) {

@@ -19,12 +19,16 @@ export interface PoolOptions<Job> {
 }
 
 /** Analyses files in their order, here and on one more thread: two outrun most disks, and each costs memory. */
-export async function analyzeFiles<Job extends FileJob>(host: Host, jobs: Job[], { signal, onBytes, onResult }: PoolOptions<Job>): Promise<void> {
+export async function analyzeFiles<Job extends FileJob>(
+  host: Host,
+  jobs: Job[],
+  { signal, onBytes, onResult }: PoolOptions<Job>,
+): Promise<void> {
   let next = 0;
 
   const workHere = async (): Promise<void> => {
     const meter = new ProgressMeter(signal, onBytes);
-    for (let turnStart = Date.now(); next < jobs.length; ) {
+    for (let turnStart = Date.now(); next < jobs.length;) {
       const job = jobs[next++];
       onResult(job, await analyzeFile(host, job, meter));
       if (Date.now() - turnStart < TURN_MS) continue;
@@ -40,8 +44,16 @@ export async function analyzeFiles<Job extends FileJob>(host: Host, jobs: Job[],
     try {
       while (next < jobs.length && !signal?.aborted) {
         const batch: Job[] = [];
-        for (let bytes = 0; next < jobs.length && bytes < BATCH_BYTES && batch.length < BATCH_FILES; bytes += jobs[next++].file.length) batch.push(jobs[next]);
-        const results = await helper.remote.analyze(host, batch.map(({ agent, file, forkPoints, trim }) => ({ agent, file, forkPoints, trim })));
+        for (
+          let bytes = 0;
+          next < jobs.length && bytes < BATCH_BYTES && batch.length < BATCH_FILES;
+          bytes += jobs[next++].file.length
+        )
+          batch.push(jobs[next]);
+        const results = await helper.remote.analyze(
+          host,
+          batch.map(({ agent, file, forkPoints, trim }) => ({ agent, file, forkPoints, trim })),
+        );
         batch.forEach((job, i) => onResult(job, results[i]));
       }
     } finally {
@@ -50,7 +62,8 @@ export async function analyzeFiles<Job extends FileJob>(host: Host, jobs: Job[],
     }
   };
 
-  const isWorthAHelper = os.availableParallelism() > 1 && sum(jobs.slice(1), (job) => job.file.length) >= WORTH_A_HELPER;
+  const isWorthAHelper =
+    os.availableParallelism() > 1 && sum(jobs.slice(1), (job) => job.file.length) >= WORTH_A_HELPER;
   const outcomes = await Promise.allSettled([workHere(), isWorthAHelper && workThere()]);
   signal?.throwIfAborted();
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;

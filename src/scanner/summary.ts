@@ -1,11 +1,25 @@
 import { isCompressed } from '../jsonl/source.ts';
-import type { Analysis, Media, RecordKind, Savings, TrimChoice, TrimOptions } from '../model/analysis.ts';
+import type {
+  Analysis,
+  Media,
+  RecordKind,
+  Savings,
+  TrimChoice,
+  TrimOptions,
+} from '../model/analysis.ts';
 import { getOrAdd, largestFirst, sum } from '../model/collections.ts';
 import type { StoredFile } from '../model/inventory.ts';
 import type { TranscriptIndex } from '../transcript/index.ts';
 import { problemOf } from '../transcript/indexer.ts';
 import type { ForkPoint, TranscriptRules } from '../transcript/rules.ts';
-import { chosenCuts, duplicateSavings, editSavings, mediaEdits, referenceTotals, trimSavings } from '../transcript/savings.ts';
+import {
+  chosenCuts,
+  duplicateSavings,
+  editSavings,
+  mediaEdits,
+  referenceTotals,
+  trimSavings,
+} from '../transcript/savings.ts';
 
 const KINDS_SHOWN = 5;
 const GROWTH_POINTS = 40;
@@ -17,7 +31,16 @@ const COMPRESSED_BASE64 = 0.75;
 
 const NO_SAVINGS: Savings = { optimize: 0, removeMedia: 0, trim: {}, compress: 0 };
 
-type MediaFigures = Pick<Analysis, 'contentBytes' | 'textBytes' | 'media' | 'mediaBytes' | 'mediaCount' | 'uniqueMediaCount' | 'duplicateMediaBytes'>;
+type MediaFigures = Pick<
+  Analysis,
+  | 'contentBytes'
+  | 'textBytes'
+  | 'media'
+  | 'mediaBytes'
+  | 'mediaCount'
+  | 'uniqueMediaCount'
+  | 'duplicateMediaBytes'
+>;
 
 const repeatsOf = ({ bytes, copies }: Media): number => bytes * (copies - 1);
 
@@ -49,26 +72,53 @@ export const unreadable = (file: StoredFile, problem: string): Analysis => ({
   problem,
 });
 
-const thin = <T>(points: T[]): T[] => points.filter((_, i) => (points.length - 1 - i) % Math.ceil(points.length / GROWTH_POINTS) === 0);
+const thin = <T>(points: T[]): T[] =>
+  points.filter((_, i) => (points.length - 1 - i) % Math.ceil(points.length / GROWTH_POINTS) === 0);
 
 export interface SummaryOptions {
   forkPoints: ForkPoint[];
   trim: TrimOptions;
 }
 
-export function summarize(file: StoredFile, rules: TranscriptRules, index: TranscriptIndex, { forkPoints, trim }: SummaryOptions): Analysis {
-  const figures = mediaFigures(Array.from(index.media.values(), ({ fingerprint, mime, bytes, copies }) => ({ fingerprint, mime, bytes, copies })), index.length);
+export function summarize(
+  file: StoredFile,
+  rules: TranscriptRules,
+  index: TranscriptIndex,
+  { forkPoints, trim }: SummaryOptions,
+): Analysis {
+  const figures = mediaFigures(
+    Array.from(index.media.values(), ({ fingerprint, mime, bytes, copies }) => ({
+      fingerprint,
+      mime,
+      bytes,
+      copies,
+    })),
+    index.length,
+  );
   const uniqueMedia = figures.mediaBytes - figures.duplicateMediaBytes;
-  const compressedSize = (media: number, text: number): number => media * COMPRESSED_BASE64 + text * COMPRESSED_TEXT;
+  const compressedSize = (media: number, text: number): number =>
+    media * COMPRESSED_BASE64 + text * COMPRESSED_TEXT;
   // Space comes back in whole blocks. A compressed file gives back its share.
   const onDisk = (saved: number): number => {
-    if (isCompressed(file.path)) return Math.round((file.bytes * Math.max(0, saved)) / index.length);
-    return Math.min(file.bytes, Math.max(0, BLOCK * (Math.ceil(index.length / BLOCK) - Math.ceil((index.length - saved) / BLOCK))));
+    if (isCompressed(file.path))
+      return Math.round((file.bytes * Math.max(0, saved)) / index.length);
+    return Math.min(
+      file.bytes,
+      Math.max(
+        0,
+        BLOCK * (Math.ceil(index.length / BLOCK) - Math.ceil((index.length - saved) / BLOCK)),
+      ),
+    );
   };
   const problem = problemOf(file.path, rules, index);
   const { edits, ...afterMedia } = rules.afterRemovingMedia?.(index) ?? {};
-  const trimmed = Object.entries(trimSavings(chosenCuts(rules, index, trim))).map(([choice, saved]) => [choice, onDisk(saved)]);
-  const leftByCompress = compressedSize(uniqueMedia < COMPRESSION_REACH ? uniqueMedia : figures.mediaBytes, figures.textBytes - index.repeatedTextBytes);
+  const trimmed = Object.entries(trimSavings(chosenCuts(rules, index, trim))).map(
+    ([choice, saved]) => [choice, onDisk(saved)],
+  );
+  const leftByCompress = compressedSize(
+    uniqueMedia < COMPRESSION_REACH ? uniqueMedia : figures.mediaBytes,
+    figures.textBytes - index.repeatedTextBytes,
+  );
   const savings: Savings = {
     optimize: onDisk(duplicateSavings(index, rules.unread(index, forkPoints))),
     removeMedia: onDisk(editSavings(mediaEdits(index, edits))),
@@ -80,7 +130,9 @@ export function summarize(file: StoredFile, rules: TranscriptRules, index: Trans
     repeatedTextBytes: index.repeatedTextBytes,
     compactions: index.compactions.length,
     damagedLines: index.damagedLines + Number(index.isTorn),
-    heaviestKinds: Array.from(index.kinds, ([kind, tally]) => ({ kind, ...tally })).sort(largestFirst).slice(0, KINDS_SHOWN),
+    heaviestKinds: Array.from(index.kinds, ([kind, tally]) => ({ kind, ...tally }))
+      .sort(largestFirst)
+      .slice(0, KINDS_SHOWN),
     growth: thin(index.compactions.map((bytes, i) => ({ compaction: i + 1, bytes }))),
     savings: problem ? NO_SAVINGS : savings,
     ...referenceTotals(index),
@@ -100,13 +152,24 @@ export function combine(parts: Analysis[]): Analysis {
   const growth: Analysis['growth'] = [];
   let [compactions, bytes] = [0, 0];
   for (const part of parts) {
-    for (const one of part.media) getOrAdd(media, one.fingerprint, () => ({ ...one, copies: 0 })).copies += one.copies;
+    for (const one of part.media)
+      getOrAdd(media, one.fingerprint, () => ({ ...one, copies: 0 })).copies += one.copies;
     for (const { kind, count, bytes } of part.heaviestKinds) {
       const known = kinds.get(kind);
-      kinds.set(kind, { kind, count: count + (known?.count ?? 0), bytes: bytes + (known?.bytes ?? 0) });
+      kinds.set(kind, {
+        kind,
+        count: count + (known?.count ?? 0),
+        bytes: bytes + (known?.bytes ?? 0),
+      });
     }
-    for (const [choice, saved] of Object.entries(part.savings.trim) as [TrimChoice, number][]) trim[choice] = (trim[choice] ?? 0) + saved;
-    growth.push(...part.growth.map((point) => ({ compaction: compactions + point.compaction, bytes: bytes + point.bytes })));
+    for (const [choice, saved] of Object.entries(part.savings.trim) as [TrimChoice, number][])
+      trim[choice] = (trim[choice] ?? 0) + saved;
+    growth.push(
+      ...part.growth.map((point) => ({
+        compaction: compactions + point.compaction,
+        bytes: bytes + point.bytes,
+      })),
+    );
     compactions += part.compactions;
     bytes += part.contentBytes;
   }
@@ -118,7 +181,12 @@ export function combine(parts: Analysis[]): Analysis {
     damagedLines: total((part) => part.damagedLines),
     heaviestKinds: [...kinds.values()].sort(largestFirst).slice(0, KINDS_SHOWN),
     growth: thin(growth),
-    savings: { optimize: total((part) => part.savings.optimize), removeMedia: total((part) => part.savings.removeMedia), trim, compress: total((part) => part.savings.compress) },
+    savings: {
+      optimize: total((part) => part.savings.optimize),
+      removeMedia: total((part) => part.savings.removeMedia),
+      trim,
+      compress: total((part) => part.savings.compress),
+    },
     references: total((part) => part.references),
     undoBytes: total((part) => part.undoBytes),
     readsReferences: parts.some((part) => part.readsReferences),

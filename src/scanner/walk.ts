@@ -4,7 +4,15 @@ import { setImmediate } from 'node:timers/promises';
 import type { Place, Site } from '../agents/agent.ts';
 import { reasonOf } from '../model/errors.ts';
 import type { Problem, StoredFile } from '../model/inventory.ts';
-import { allocated, attempt, isInside, isMissing, modifiedOf, realPathOf, storedFile } from '../system/files.ts';
+import {
+  allocated,
+  attempt,
+  isInside,
+  isMissing,
+  modifiedOf,
+  realPathOf,
+  storedFile,
+} from '../system/files.ts';
 import { matchName, type Pending, startMatching } from './place-matcher.ts';
 
 /** What one match of a place holds. */
@@ -49,8 +57,17 @@ export class Walker {
   }
 
   async walk({ root, places, onlyPlaces }: Site): Promise<Walked> {
-    const walked: Walked = { tallies: [], listed: [], files: 0, written: 0, problems: [], links: [] };
-    const top = onlyPlaces ? undefined : this.tally(walked, root, places.find(({ at }) => at === '') ?? OTHER);
+    const walked: Walked = {
+      tallies: [],
+      listed: [],
+      files: 0,
+      written: 0,
+      problems: [],
+      links: [],
+    };
+    const top = onlyPlaces
+      ? undefined
+      : this.tally(walked, root, places.find(({ at }) => at === '') ?? OTHER);
     const stats = attempt(() => fs.statSync(root));
     if (top && stats) Object.assign(top, { bytes: allocated(stats), modified: modifiedOf(stats) });
     const folders: Folder[] = [{ path: root, tally: top, pending: startMatching(places) }];
@@ -59,7 +76,8 @@ export class Walker {
       for (const name of this.read(walked, folder, () => fs.readdirSync(folder.path)) ?? []) {
         const inside = this.visit(walked, folder, name, folder.path === root);
         if (inside) folders.push(inside);
-        if (++entries % ENTRIES_BETWEEN_PAUSES === 0) await setImmediate(undefined, { signal: this.signal });
+        if (++entries % ENTRIES_BETWEEN_PAUSES === 0)
+          await setImmediate(undefined, { signal: this.signal });
       }
     }
     return walked;
@@ -67,11 +85,13 @@ export class Walker {
 
   private visit(walked: Walked, folder: Folder, name: string, isTop: boolean): Folder | undefined {
     const entry = folder.path + path.sep + name;
-    const { place, deeper } = folder.pending.length > 0 ? matchName(folder.pending, name) : NOTHING_PENDING;
+    const { place, deeper } =
+      folder.pending.length > 0 ? matchName(folder.pending, name) : NOTHING_PENDING;
     if (!place && !folder.tally && deeper.length === 0) return undefined;
     let stats = this.read(walked, folder, () => fs.lstatSync(entry));
     if (!stats) return undefined;
-    if (stats.isSymbolicLink() && folder.tally?.place.category !== 'worktrees') walked.links.push(entry);
+    if (stats.isSymbolicLink() && folder.tally?.place.category !== 'worktrees')
+      walked.links.push(entry);
     if (stats.isSymbolicLink() && isTop && place?.listed) stats = this.behindLink(entry) ?? stats;
     const isFolder = stats.isDirectory();
     const tally = place ? this.tally(walked, entry, place) : folder.tally;
@@ -88,7 +108,10 @@ export class Walker {
         walked.files++;
         walked.written = Math.max(walked.written, modifiedOf(stats));
       }
-      if (tally.place.listed && stats.isFile()) walked.listed.push(Object.assign(storedFile(entry, stats), isNew ? undefined : { bytes: 0 }));
+      if (tally.place.listed && stats.isFile())
+        walked.listed.push(
+          Object.assign(storedFile(entry, stats), isNew ? undefined : { bytes: 0 }),
+        );
     }
     // What Clean may remove is one thing, whatever is in it.
     return isFolder ? { path: entry, tally, pending: place?.clean ? [] : deeper } : undefined;
@@ -97,7 +120,8 @@ export class Walker {
   /** People move their sessions to another disk and leave a link. What lies in a store is counted there. */
   private behindLink(link: string): fs.Stats | undefined {
     const target = realPathOf(link);
-    if (!target || [...this.roots].some((root) => isInside(root, target) || isInside(target, root))) return undefined;
+    if (!target || [...this.roots].some((root) => isInside(root, target) || isInside(target, root)))
+      return undefined;
     return attempt(() => fs.statSync(target));
   }
 
@@ -119,7 +143,10 @@ export class Walker {
       return read();
     } catch (error) {
       if (isMissing(error)) return undefined; // The agent is at work.
-      walked.problems.push({ path: (error as NodeJS.ErrnoException).path ?? folder.path, reason: reasonOf(error) });
+      walked.problems.push({
+        path: (error as NodeJS.ErrnoException).path ?? folder.path,
+        reason: reasonOf(error),
+      });
       if (folder.tally) folder.tally.isUncertain = true;
       return undefined;
     }

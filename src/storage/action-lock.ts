@@ -11,9 +11,13 @@ export function ownLockFile(host: Host, name: string): string {
 }
 
 /** Only one window, command or cron job changes stores at a time. Undefined while another does. */
-export const tryActionLock = (host: Host): Disposable | undefined => tryLock(ownLockFile(host, 'actions'));
+export const tryActionLock = (host: Host): Disposable | undefined =>
+  tryLock(ownLockFile(host, 'actions'));
 
-export async function takeActionLock(host: Host, { signal, onProgress }: Task): Promise<Disposable> {
+export async function takeActionLock(
+  host: Host,
+  { signal, onProgress }: Task,
+): Promise<Disposable> {
   const lock = tryActionLock(host);
   if (lock) return lock;
   onProgress?.({ label: 'Waiting for another Agent Storage to finish', fraction: 0 });

@@ -8,7 +8,10 @@ import { hiddenBeside, Journal, type RemovalEntry } from './journal.ts';
 import { checkOneVolume, checkRemovable, type Removal, remove } from './remover.ts';
 
 /** Undefined on a disk too full for it, where removal is the way out and must go on. */
-const tryJournal = (host: Host, entry: Omit<RemovalEntry, 'version'>): Journal<RemovalEntry> | undefined => attempt(() => Journal.beginRemoval(host, entry));
+const tryJournal = (
+  host: Host,
+  entry: Omit<RemovalEntry, 'version'>,
+): Journal<RemovalEntry> | undefined => attempt(() => Journal.beginRemoval(host, entry));
 
 /** False on a disk too full for the new name. */
 function tryRename(folder: string, name: string): boolean {
@@ -22,7 +25,11 @@ function tryRename(folder: string, name: string): boolean {
 }
 
 /** Removes what belongs together, in order. Once `path`, which is among it, has gone, the next run finishes an interrupted removal. */
-export async function removeTogether(host: Host, entry: Omit<RemovalEntry, 'version'>, removal: Removal): Promise<void> {
+export async function removeTogether(
+  host: Host,
+  entry: Omit<RemovalEntry, 'version'>,
+  removal: Removal,
+): Promise<void> {
   for (const target of entry.removing) {
     checkRemovable(entry.root, target);
     checkOneVolume(target);
@@ -33,11 +40,18 @@ export async function removeTogether(host: Host, entry: Omit<RemovalEntry, 'vers
 }
 
 /** Removes a file or folder. A folder leaves its place in one step, so that no agent finds half of it. */
-export async function removeAtOnce(host: Host, root: string, target: string, removal: Removal): Promise<void> {
+export async function removeAtOnce(
+  host: Host,
+  root: string,
+  target: string,
+  removal: Removal,
+): Promise<void> {
   checkRemovable(root, target);
   checkOneVolume(target);
   const hidden = hiddenBeside(target, 'gone');
-  const journal = ifPresent(() => fs.lstatSync(target).isDirectory()) ? tryJournal(host, { root, path: target, removing: [hidden] }) : undefined;
+  const journal = ifPresent(() => fs.lstatSync(target).isDirectory())
+    ? tryJournal(host, { root, path: target, removing: [hidden] })
+    : undefined;
   if (!journal || !tryRename(target, hidden)) {
     journal?.end();
     await remove(root, target, removal);
@@ -54,11 +68,17 @@ export async function removeAtOnce(host: Host, root: string, target: string, rem
 }
 
 /** A conversation that is still there was not touched, and may have been continued since. */
-export async function finishRemoval({ root, path: subject, removing }: RemovalEntry): Promise<void> {
+export async function finishRemoval({
+  root,
+  path: subject,
+  removing,
+}: RemovalEntry): Promise<void> {
   if (removing.includes(subject) && ifPresent(() => fs.lstatSync(subject))) return;
   for (const target of removing) {
-    await remove(root, target, { meter: new ProgressMeter(), outcome: { freedBytes: 0 } }).catch((error) => {
-      if (!(error instanceof Refusal && error.code === 'linked')) throw error; // That one stays for good.
-    });
+    await remove(root, target, { meter: new ProgressMeter(), outcome: { freedBytes: 0 } }).catch(
+      (error) => {
+        if (!(error instanceof Refusal && error.code === 'linked')) throw error; // That one stays for good.
+      },
+    );
   }
 }

@@ -14,7 +14,8 @@ function closeMeanwhile(descriptor: number): void {
  */
 export function unlinkLarge(file: string): void {
   // Windows may keep the name for as long as the file is open.
-  const descriptor = process.platform === 'win32' ? undefined : attempt(() => fs.openSync(file, 'r'));
+  const descriptor =
+    process.platform === 'win32' ? undefined : attempt(() => fs.openSync(file, 'r'));
   try {
     fs.unlinkSync(file);
   } finally {

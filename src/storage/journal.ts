@@ -33,11 +33,13 @@ type StoredEntry = Omit<JournalEntry, 'oldFile'> & { kept: string };
 const newId = (): string => `${Date.now()}-${randomBytes(4).toString('hex')}`;
 
 /** No agent takes a hidden `.tmp` file for a conversation. */
-export const hiddenBeside = (file: string, role: string, id = newId()): string => path.join(path.dirname(file), `.agent-storage-${id}.${role}.tmp`);
+export const hiddenBeside = (file: string, role: string, id = newId()): string =>
+  path.join(path.dirname(file), `.agent-storage-${id}.${role}.tmp`);
 
 const folderOf = (host: Host): string => path.join(ownFolders(host).state, 'journal');
 
-export const journalFiles = (host: Host): string[] => entriesOf(folderOf(host)).filter((file) => /\.json(\.\d+\.tmp)?$/.test(file));
+export const journalFiles = (host: Host): string[] =>
+  entriesOf(folderOf(host)).filter((file) => /\.json(\.\d+\.tmp)?$/.test(file));
 
 /** A synced record of a change that is under way. */
 export class Journal<Entry = JournalEntry> {
@@ -50,11 +52,25 @@ export class Journal<Entry = JournalEntry> {
     this.entry = entry;
   }
 
-  static begin(host: Host, source: string, target: string, oldLength: number, newLength: number): Journal {
+  static begin(
+    host: Host,
+    source: string,
+    target: string,
+    oldLength: number,
+    newLength: number,
+  ): Journal {
     const id = newId();
     const temp = hiddenBeside(source, 'new', id);
     const oldFile = hiddenBeside(source, 'old', id);
-    return Journal.start<JournalEntry>(host, id, { version: 1, path: source, target, temp, oldFile, oldLength, written: { inode: '', length: newLength } });
+    return Journal.start<JournalEntry>(host, id, {
+      version: 1,
+      path: source,
+      target,
+      temp,
+      oldFile,
+      oldLength,
+      written: { inode: '', length: newLength },
+    });
   }
 
   static beginRemoval(host: Host, entry: Omit<RemovalEntry, 'version'>): Journal<RemovalEntry> {
@@ -97,4 +113,6 @@ export class Journal<Entry = JournalEntry> {
   }
 }
 
-export const isRemoval = (journal: Journal | Journal<RemovalEntry>): journal is Journal<RemovalEntry> => 'removing' in journal.entry;
+export const isRemoval = (
+  journal: Journal | Journal<RemovalEntry>,
+): journal is Journal<RemovalEntry> => 'removing' in journal.entry;

@@ -14,7 +14,8 @@ export interface Removal {
 
 /** Refuses a path that is not strictly inside `root`, that is reached through a link, or that holds what is also somewhere else. */
 export function checkRemovable(root: string, target: string): void {
-  if (target === root || target !== path.resolve(target) || !isInside(root, target)) throw new Error(`${target} is not inside ${root}.`);
+  if (target === root || target !== path.resolve(target) || !isInside(root, target))
+    throw new Error(`${target} is not inside ${root}.`);
   const folder = path.dirname(target);
   const real = ifPresent(() => fs.realpathSync.native(folder)) ?? folder;
   if (real !== folder) throw refusals.behindLink(folder, real);
@@ -26,20 +27,30 @@ export function checkRemovable(root: string, target: string): void {
 }
 
 /** Refuses a folder that could not go whole, before any of it has: one that holds another volume. Throws if a part cannot be listed. */
-export function checkOneVolume(folder: string, device = ifPresent(() => fs.lstatSync(path.dirname(folder)).dev)): void {
+export function checkOneVolume(
+  folder: string,
+  device = ifPresent(() => fs.lstatSync(path.dirname(folder)).dev),
+): void {
   const stats = ifPresent(() => fs.lstatSync(folder));
   if (!stats?.isDirectory()) return;
   if (stats.dev !== device) throw refusals.mountPoint(folder);
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) if (entry.isDirectory()) checkOneVolume(path.join(folder, entry.name), device);
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) checkOneVolume(path.join(folder, entry.name), device);
 }
 
-async function removeEntry(entry: string, device: number, { outcome, meter }: Removal, top = false): Promise<number> {
+async function removeEntry(
+  entry: string,
+  device: number,
+  { outcome, meter }: Removal,
+  top = false,
+): Promise<number> {
   const stats = ifPresent(() => fs.lstatSync(entry));
   if (!stats) return 0;
   if (stats.dev !== device && !top && stats.isDirectory()) throw refusals.mountPoint(entry);
   let files = 0;
   if (stats.isDirectory()) {
-    for (const name of fs.readdirSync(entry)) files += await removeEntry(path.join(entry, name), stats.dev, { outcome, meter });
+    for (const name of fs.readdirSync(entry))
+      files += await removeEntry(path.join(entry, name), stats.dev, { outcome, meter });
     fs.rmdirSync(entry);
   } else {
     fs.unlinkSync(entry); // For a link, the link itself.
@@ -56,7 +67,9 @@ export async function remove(root: string, target: string, removal: Removal): Pr
   try {
     return await removeEntry(target, NaN, removal, true);
   } catch (error) {
-    throw errorCode(error) === 'EBUSY' ? refusals.fileOpen((error as NodeJS.ErrnoException).path!) : error;
+    throw errorCode(error) === 'EBUSY'
+      ? refusals.fileOpen((error as NodeJS.ErrnoException).path!)
+      : error;
   }
 }
 
@@ -74,5 +87,7 @@ export function removeIfEmpty(root: string, folder: string): void {
 export function filesAt(target: string): { path: string; stats: fs.Stats }[] {
   const stats = attempt(() => fs.lstatSync(target));
   if (!stats?.isDirectory()) return stats?.isFile() ? [{ path: target, stats }] : [];
-  return (attempt(() => fs.readdirSync(target)) ?? []).flatMap((name) => filesAt(path.join(target, name)));
+  return (attempt(() => fs.readdirSync(target)) ?? []).flatMap((name) =>
+    filesAt(path.join(target, name)),
+  );
 }

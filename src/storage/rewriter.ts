@@ -16,7 +16,11 @@ import { writeCompressed, writePlain } from './write.ts';
 /** What an agent needs of a rewrite. */
 export interface Guard {
   /** Holds its locks around `swap`, and keeps right what depends on the file. After a swap that `isFinal`, the old file is never put back. */
-  around(journal: Journal, edits: Edits, swap: (options?: { isFinal: boolean }) => Promise<void>): Promise<void>;
+  around(
+    journal: Journal,
+    edits: Edits,
+    swap: (options?: { isFinal: boolean }) => Promise<void>,
+  ): Promise<void>;
   finisher?: Finisher;
 }
 
@@ -43,27 +47,43 @@ function unchanged(file: StoredFile): fs.Stats {
   return stats;
 }
 
-async function writeTemp(rewrite: Rewrite, temp: string, compressed: boolean, stats: fs.Stats, meter: ProgressMeter): Promise<fs.Stats> {
+async function writeTemp(
+  rewrite: Rewrite,
+  temp: string,
+  compressed: boolean,
+  stats: fs.Stats,
+  meter: ProgressMeter,
+): Promise<fs.Stats> {
   const length = lengthAfter(rewrite);
   const room = await roomFor(path.dirname(temp), length);
   if (!compressed) room.require(length);
   using file = new OpenFile(temp, 'wx');
   {
     using source = new EditedSource(openSource(rewrite.file.path), rewrite.edits);
-    await (compressed ? writeCompressed(source, length, { file, room, meter }) : writePlain(source, length, { file, room, meter }));
+    await (compressed
+      ? writeCompressed(source, length, { file, room, meter })
+      : writePlain(source, length, { file, room, meter }));
   }
   const written = fs.fstatSync(file.descriptor);
-  if (written.uid !== stats.uid || written.gid !== stats.gid) fs.fchownSync(file.descriptor, stats.uid, stats.gid);
+  if (written.uid !== stats.uid || written.gid !== stats.gid)
+    fs.fchownSync(file.descriptor, stats.uid, stats.gid);
   if (written.mode !== stats.mode) fs.fchmodSync(file.descriptor, stats.mode & 0o7777);
   restoreTimes(file, stats);
   // The disk works while we check. Both must end before the file is closed.
-  const outcomes = await Promise.allSettled([promisify(fs.fsync)(file.descriptor), rewrite.verify(temp, compressed)]);
+  const outcomes = await Promise.allSettled([
+    promisify(fs.fsync)(file.descriptor),
+    rewrite.verify(temp, compressed),
+  ]);
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   return fs.fstatSync(file.descriptor);
 }
 
 /** The one way in which a transcript changes. Resolves to the bytes freed. */
-export async function rewriteFile(pending: PendingRewrites, rewrite: Rewrite, meter: ProgressMeter): Promise<number> {
+export async function rewriteFile(
+  pending: PendingRewrites,
+  rewrite: Rewrite,
+  meter: ProgressMeter,
+): Promise<number> {
   const { file, edits, guard, compressed = isCompressed(file.path) } = rewrite;
   const stats = unchanged(file);
   const target = file.path.replace(/\.zst$/, '') + (compressed ? '.zst' : '');
@@ -74,10 +94,12 @@ export async function rewriteFile(pending: PendingRewrites, rewrite: Rewrite, me
     return clearUp(journal.entry, pending.activity);
   };
   try {
-    const written = await writeTemp(rewrite, journal.entry.temp, compressed, stats, meter).catch((error) => {
-      unchanged(file); // An append also spoils the check, and is the better reason.
-      throw error;
-    });
+    const written = await writeTemp(rewrite, journal.entry.temp, compressed, stats, meter).catch(
+      (error) => {
+        unchanged(file); // An append also spoils the check, and is the better reason.
+        throw error;
+      },
+    );
     await meter.pause();
     journal.entry.written = { inode: inodeOf(journal.entry.temp)!, length: written.size };
     // Under the same name, recovery needs only the length. A guard that needs the inode saves the journal itself.

@@ -18,12 +18,15 @@ export class Room {
     const free = freeBytes(this.folder);
     if (free - bytes >= this.reserve) return;
     const amounts = `it needs ${formatBytes(bytes)} more, and ${formatBytes(free)} is free, of which ${formatBytes(this.reserve)} stays free for your agents`;
-    throw new Error(`Not enough free space: ${amounts}. Free some first, with Clean or on smaller sessions.`);
+    throw new Error(
+      `Not enough free space: ${amounts}. Free some first, with Clean or on smaller sessions.`,
+    );
   }
 }
 
 /** Whether this much fits with space to spare, even if nothing is freed first. */
-export const isAmple = (folder: string, bytes: number): boolean => freeBytes(folder) - bytes >= 2 * RESERVE;
+export const isAmple = (folder: string, bytes: number): boolean =>
+  freeBytes(folder) - bytes >= 2 * RESERVE;
 
 /** The room for a job that may need what earlier ones have saved. */
 export async function roomFor(folder: string, mostBytes: number): Promise<Room> {

@@ -37,12 +37,17 @@ async function staysOpen(file: string, activity: Activity): Promise<boolean> {
 /** Whether the new file is still what the agent reads. After a crash it may have been deleted, archived or migrated. */
 function isInPlace({ path: original, target, written }: JournalEntry): boolean {
   if (target !== original && statOf(original)) return false;
-  return written?.inode ? inodeOf(target) === written.inode : (statOf(target)?.size ?? -1) >= (written?.length ?? 0);
+  return written?.inode
+    ? inodeOf(target) === written.inode
+    : (statOf(target)?.size ?? -1) >= (written?.length ?? 0);
 }
 
 /** Gives the old file its name back, so that whoever has it open goes on writing to the conversation. */
 function rollBack({ path: original, target, oldFile, written }: JournalEntry): void {
-  using replacement = process.platform !== 'win32' && target === original ? ifPresent(() => new FileSource(target)) : undefined;
+  using replacement =
+    process.platform !== 'win32' && target === original
+      ? ifPresent(() => new FileSource(target))
+      : undefined;
   fs.renameSync(oldFile, original);
   if (replacement) appendRest(replacement, written!.length, original);
 }
@@ -89,7 +94,8 @@ export async function clearUp(entry: JournalEntry, activity: Activity): Promise<
   }
   const release = await releaseOld(entry, activity);
   // Codex reads a plain file in preference to its compressed twin.
-  if (written && target !== original && statOf(original) && inodeOf(target) === written.inode) fs.unlinkSync(isCompressed(target) ? target : original);
+  if (written && target !== original && statOf(original) && inodeOf(target) === written.inode)
+    fs.unlinkSync(isCompressed(target) ? target : original);
   return release;
 }
 

@@ -27,7 +27,12 @@ function put({ file, room }: Output, bytes: Uint8Array): void {
   file.write(bytes);
 }
 
-async function eachChunk(source: ByteSource, length: number, meter: ProgressMeter, use: (bytes: Buffer) => unknown): Promise<void> {
+async function eachChunk(
+  source: ByteSource,
+  length: number,
+  meter: ProgressMeter,
+  use: (bytes: Buffer) => unknown,
+): Promise<void> {
   const buffer = Buffer.allocUnsafe(chunkFor(length));
   for (let count = await fill(source, buffer); count > 0; count = await fill(source, buffer)) {
     await use(buffer.subarray(0, count));
@@ -35,18 +40,28 @@ async function eachChunk(source: ByteSource, length: number, meter: ProgressMete
   }
 }
 
-export const writePlain = (source: ByteSource, length: number, output: Output): Promise<void> => eachChunk(source, length, output.meter, (bytes) => put(output, bytes));
+export const writePlain = (source: ByteSource, length: number, output: Output): Promise<void> =>
+  eachChunk(source, length, output.meter, (bytes) => put(output, bytes));
 
 /** Writes one frame. Knowing its size lets zstd, and whoever decodes it, use a window no larger than the content. */
-export async function writeCompressed(source: ByteSource, length: number, output: Output): Promise<void> {
-  const encoder = zlib.createZstdCompress({ params: zstdParameters(), chunkSize: chunkFor(length), pledgedSrcSize: length < 2 ** 32 ? length : undefined } as zlib.ZstdOptions);
+export async function writeCompressed(
+  source: ByteSource,
+  length: number,
+  output: Output,
+): Promise<void> {
+  const encoder = zlib.createZstdCompress({
+    params: zstdParameters(),
+    chunkSize: chunkFor(length),
+    pledgedSrcSize: length < 2 ** 32 ? length : undefined,
+  } as zlib.ZstdOptions);
   // Node 22 frees the window only in a garbage collection or on a reset, and the check needs one of its own.
   encoder.once('end', () => (encoder as zlib.ZstdCompress & zlib.ZlibReset).reset());
   const written = pipeline(encoder, async (chunks: AsyncIterable<Buffer>) => {
     for await (const chunk of chunks) put(output, chunk);
   });
   // Waiting for each write lets the one buffer be used again.
-  const feed = (bytes: Buffer): Promise<unknown> => Promise.race([written, new Promise((resolve) => encoder.write(bytes, resolve))]);
+  const feed = (bytes: Buffer): Promise<unknown> =>
+    Promise.race([written, new Promise((resolve) => encoder.write(bytes, resolve))]);
   await Promise.all([
     written,
     eachChunk(source, length, output.meter, feed).then(

@@ -3,14 +3,18 @@ import { NO_OPEN_FILES, openFiles, type OpenFiles } from './open-files.ts';
 import { listProcesses, type RunningProcess } from './processes.ts';
 
 /** Its path may have spaces, as in "Program Files". */
-export const isNode = (command: string): boolean => /^"?((\/|\w:[\\/]).*[\\/]|\S*[\\/])?node[\w.]*"?\s/i.test(command);
+export const isNode = (command: string): boolean =>
+  /^"?((\/|\w:[\\/]).*[\\/]|\S*[\\/])?node[\w.]*"?\s/i.test(command);
 
 /** Matches a program of one of these names, by itself or as a script of Node. */
 export function isProgram(...names: string[]): (process: RunningProcess) => boolean {
   const name = `(${names.join('|')})`;
   const itself = new RegExp(String.raw`^("[^"]*[\\/]|\S*[\\/])?${name}(\.exe)?("|\s|$)`, 'i');
   // On Windows, npm's launcher names the script inside the package.
-  const script = new RegExp(String.raw`(^\S+\s+\S*|bin)[\\/]${name}(\.[cm]?js)?("|\s|$)|node_modules[\\/](@[^\\/]+[\\/])?${name}[\\/-]`, 'i');
+  const script = new RegExp(
+    String.raw`(^\S+\s+\S*|bin)[\\/]${name}(\.[cm]?js)?("|\s|$)|node_modules[\\/](@[^\\/]+[\\/])?${name}[\\/-]`,
+    'i',
+  );
   return ({ command }) => itself.test(command) || (isNode(command) && script.test(command));
 }
 

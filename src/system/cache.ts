@@ -12,7 +12,8 @@ const BUILD = process.env.AGENT_STORAGE_BUILD;
 const MOST_BYTES = 256 << 20;
 const ENTRIES_PER_LINE = 50;
 
-const fileOf = (host: Host, name: string): string => path.join(ownFolders(host).cache, `${hash('sha256', `${BUILD}\n${name}`).slice(0, 32)}.bin`);
+const fileOf = (host: Host, name: string): string =>
+  path.join(ownFolders(host).cache, `${hash('sha256', `${BUILD}\n${name}`).slice(0, 32)}.bin`);
 
 /** Undefined when there is none, or it is damaged. */
 export const readCached = (host: Host, name: string): Buffer | undefined =>
@@ -38,27 +39,35 @@ export function writeCached(host: Host, name: string, pieces: Iterable<Buffer>):
 
 /** Removes the files that were written longest ago, until the cache fits its bound. */
 export function boundCache(host: Host): void {
-  const files = entriesOf(ownFolders(host).cache).flatMap((file) => attempt(() => ({ file, stats: fs.lstatSync(file) })) ?? []);
+  const files = entriesOf(ownFolders(host).cache).flatMap(
+    (file) => attempt(() => ({ file, stats: fs.lstatSync(file) })) ?? [],
+  );
   let bytes = 0;
   for (const { file, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
-    if (/\.bin(\.\d+\.tmp)?$/.test(file) && (bytes += stats.size) > MOST_BYTES) attempt(() => fs.unlinkSync(file));
+    if (/\.bin(\.\d+\.tmp)?$/.test(file) && (bytes += stats.size) > MOST_BYTES)
+      attempt(() => fs.unlinkSync(file));
   }
 }
 
 /** Gives what was read from a file before, unless the file has changed. */
-export type Remember = <T>(file: Pick<StoredFile, 'path' | 'stamp'>, read: (path: string) => Promise<T>) => Promise<T>;
+export type Remember = <T>(
+  file: Pick<StoredFile, 'path' | 'stamp'>,
+  read: (path: string) => Promise<T>,
+) => Promise<T>;
 
 type Entry = [file: string, stamp: string, json: string];
 
 /** In lines, so that it is never one string. */
 function* entryLines(entries: Entry[]): Generator<Buffer> {
-  for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE) yield Buffer.from(`${JSON.stringify(entries.slice(first, first + ENTRIES_PER_LINE))}\n`);
+  for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE)
+    yield Buffer.from(`${JSON.stringify(entries.slice(first, first + ENTRIES_PER_LINE))}\n`);
 }
 
 function readEntries(bytes: Buffer = Buffer.alloc(0)): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   for (let start = 0, end; (end = bytes.indexOf('\n', start)) >= 0; start = end + 1) {
-    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[]) entries.set(entry[0], entry);
+    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[])
+      entries.set(entry[0], entry);
   }
   return entries;
 }
@@ -89,7 +98,10 @@ export class FileCache {
     this.isChanged = true;
   }
 
-  readonly remember: Remember = async <T>({ path: file, stamp }: { path: string; stamp: string }, read: (path: string) => Promise<T>) => {
+  readonly remember: Remember = async <T>(
+    { path: file, stamp }: { path: string; stamp: string },
+    read: (path: string) => Promise<T>,
+  ) => {
     const known = this.get(file, stamp);
     if (known !== undefined) return (known === '' ? undefined : JSON.parse(known)) as T;
     const value = await read(file);

@@ -25,7 +25,12 @@ export class ChildProgram implements AsyncDisposable {
   constructor(program: string, args: string[], { env, cwd, signal }: ChildOptions) {
     signal?.throwIfAborted();
     // In a process group of its own, since npm's launcher starts the real program as its child.
-    const child = spawn(program, args, { cwd, env, windowsHide: true, detached: process.platform !== 'win32' });
+    const child = spawn(program, args, {
+      cwd,
+      env,
+      windowsHide: true,
+      detached: process.platform !== 'win32',
+    });
     this.child = child;
     this.signal = signal;
     this.ended = new Promise((resolve) => {
@@ -35,7 +40,10 @@ export class ChildProgram implements AsyncDisposable {
         resolve(undefined);
       });
     });
-    child.stderr!.on('data', (data: Buffer) => (this.complaint = (this.complaint + data.toString()).slice(-500)));
+    child.stderr!.on(
+      'data',
+      (data: Buffer) => (this.complaint = (this.complaint + data.toString()).slice(-500)),
+    );
     child.stdin!.on('error', () => {}); // Its end shows as a missing line.
     const reader = readline.createInterface({ input: child.stdout! });
     this.lines = reader[Symbol.asyncIterator]();
@@ -69,7 +77,9 @@ export class ChildProgram implements AsyncDisposable {
 
   private kill(): void {
     const { child } = this;
-    attempt(() => (process.platform === 'win32' ? child.kill() : process.kill(-child.pid!, 'SIGKILL')));
+    attempt(() =>
+      process.platform === 'win32' ? child.kill() : process.kill(-child.pid!, 'SIGKILL'),
+    );
     // A process that it started may have outlived it, and would keep the pipes open.
     child.stdout!.destroy();
     child.stderr!.destroy();

@@ -1,4 +1,10 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser';
 import * as v from 'valibot';
 
 /** Of two equal keys JSON keeps the last, and what the first one protected would be lost without a word. */
@@ -18,11 +24,14 @@ export function parseEditedJson(text: string): unknown {
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   if (errors.length > 0) {
     const line = text.slice(0, errors[0].offset).split('\n').length;
-    throw new Error(`it is not valid JSON (${printParseErrorCode(errors[0].error)} on line ${line})`);
+    throw new Error(
+      `it is not valid JSON (${printParseErrorCode(errors[0].error)} on line ${line})`,
+    );
   }
   checkKeysDiffer(tree!);
   return getNodeValue(tree!);
 }
 
 /** Says where in such a file something is wrong, and what. */
-export const describeIssue = (issue: v.BaseIssue<unknown>): string => `${v.getDotPath(issue) ?? 'the content'}: ${issue.message}`;
+export const describeIssue = (issue: v.BaseIssue<unknown>): string =>
+  `${v.getDotPath(issue) ?? 'the content'}: ${issue.message}`;

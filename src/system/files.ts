@@ -6,16 +6,19 @@ import type { StoredFile } from '../model/inventory.ts';
 
 export const allocated = (stats: fs.Stats): number => whole(stats.blocks * 512);
 
-export const isMissing = (error: unknown): boolean => errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
+export const isMissing = (error: unknown): boolean =>
+  errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
 
 /** Windows neither renames nor removes what a program has open. */
-export const isRefusedAsOpen = (error: unknown): boolean => process.platform === 'win32' && (errorCode(error) === 'EPERM' || errorCode(error) === 'EBUSY');
+export const isRefusedAsOpen = (error: unknown): boolean =>
+  process.platform === 'win32' && (errorCode(error) === 'EPERM' || errorCode(error) === 'EBUSY');
 
 /** No agent that we know is older. */
 const EARLIEST_WRITE = Date.UTC(2021, 0);
 
 /** Archives and some copies date their files 1970 or 1980. Such a file is no older than its arrival here. */
-export const modifiedOf = ({ mtimeMs, ctimeMs }: fs.Stats): number => (mtimeMs < EARLIEST_WRITE ? ctimeMs : mtimeMs);
+export const modifiedOf = ({ mtimeMs, ctimeMs }: fs.Stats): number =>
+  mtimeMs < EARLIEST_WRITE ? ctimeMs : mtimeMs;
 
 export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): StoredFile => ({
   path: file,
@@ -26,7 +29,8 @@ export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): 
 });
 
 // The change time also catches a write whose author put the modification time back.
-export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: fs.Stats): string => [ino, size, Math.floor(mtimeMs), Math.floor((ctimeMs - mtimeMs) * 1000)].join(':');
+export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: fs.Stats): string =>
+  [ino, size, Math.floor(mtimeMs), Math.floor((ctimeMs - mtimeMs) * 1000)].join(':');
 
 /** The result, or undefined if the file is not there. Any other error is thrown. */
 export function ifPresent<T>(use: () => T): T | undefined {
@@ -39,7 +43,8 @@ export function ifPresent<T>(use: () => T): T | undefined {
 }
 
 /** As text, since NTFS ids fill 64 bits, and as numbers those of two files could be equal. */
-export const inodeOf = (file: string): string | undefined => ifPresent(() => String(fs.lstatSync(file, { bigint: true }).ino));
+export const inodeOf = (file: string): string | undefined =>
+  ifPresent(() => String(fs.lstatSync(file, { bigint: true }).ino));
 
 /** The same for every name of one file or folder, through links and bind mounts too. Throws if it is not there. */
 export function identityOf(file: string): string {
@@ -76,15 +81,18 @@ export const readText = (file: string): string => new TextDecoder().decode(fs.re
 export const readJson = (file: string): unknown => JSON.parse(readText(file));
 
 /** With no links, and in the case that it has on the disk. Undefined if it is not there. */
-export const realPathOf = (file: string): string | undefined => attempt(() => fs.realpathSync.native(file));
+export const realPathOf = (file: string): string | undefined =>
+  attempt(() => fs.realpathSync.native(file));
 
 /** The same, or just the absolute path if it is not there. */
 export const resolvedPath = (file: string): string => realPathOf(file) ?? path.resolve(file);
 
 /** For finding a path in what another program says: macOS and Windows take several spellings for one name. */
-export const folded = (text: string): string => (process.platform === 'linux' ? text : text.normalize().toLowerCase().replaceAll('/', path.sep));
+export const folded = (text: string): string =>
+  process.platform === 'linux' ? text : text.normalize().toLowerCase().replaceAll('/', path.sep);
 
-export const isInside = (folder: string, file: string): boolean => file === folder || file.startsWith(folder + path.sep);
+export const isInside = (folder: string, file: string): boolean =>
+  file === folder || file.startsWith(folder + path.sep);
 
 export function freeBytes(folder: string): number {
   const { bavail, bsize } = fs.statfsSync(folder);
@@ -101,8 +109,14 @@ export class OpenFile implements Disposable {
 
   /** Writes all of `bytes`, which one system call need not do. */
   write(bytes: Uint8Array, position?: number): void {
-    for (let done = 0; done < bytes.length; ) {
-      done += fs.writeSync(this.descriptor, bytes, done, bytes.length - done, position === undefined ? null : position + done);
+    for (let done = 0; done < bytes.length;) {
+      done += fs.writeSync(
+        this.descriptor,
+        bytes,
+        done,
+        bytes.length - done,
+        position === undefined ? null : position + done,
+      );
     }
   }
 
@@ -136,13 +150,18 @@ export function makeFolder(folder: string): void {
 }
 
 /** Replaces one of our own small files, private to the user, so that a reader sees all of the old or all of the new. */
-export function replaceFile(file: string, content: string | Iterable<Uint8Array>, { sync = true } = {}): void {
+export function replaceFile(
+  file: string,
+  content: string | Iterable<Uint8Array>,
+  { sync = true } = {},
+): void {
   makeFolder(path.dirname(file));
   const temp = `${file}.${process.pid}.tmp`;
   try {
     {
       using opened = new OpenFile(temp, 'w');
-      for (const bytes of typeof content === 'string' ? [Buffer.from(content)] : content) opened.write(bytes);
+      for (const bytes of typeof content === 'string' ? [Buffer.from(content)] : content)
+        opened.write(bytes);
       if (sync) fs.fsyncSync(opened.descriptor);
     }
     fs.renameSync(temp, file);

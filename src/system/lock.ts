@@ -15,7 +15,15 @@ const RETRY_MS = 25;
 
 const nativeLocks = once((): NativeLocks => {
   const addon = { exports: {} as NativeLocks };
-  process.dlopen(addon, path.join(import.meta.dirname, '..', 'prebuilds', `locks-${process.platform}-${process.arch}.node`));
+  process.dlopen(
+    addon,
+    path.join(
+      import.meta.dirname,
+      '..',
+      'prebuilds',
+      `locks-${process.platform}-${process.arch}.node`,
+    ),
+  );
   return addon.exports;
 });
 
@@ -42,7 +50,11 @@ function tryLockDescriptor(descriptor: number): boolean {
 /** Locks a file until the result is disposed, making it if need be. Undefined when another process holds it. */
 export function tryLock(file: string, { create = true } = {}): OpenFile | undefined {
   const isNew = create && !fs.existsSync(file);
-  const opened = new OpenFile(file, create ? fs.constants.O_RDWR | fs.constants.O_CREAT : 'r', 0o644);
+  const opened = new OpenFile(
+    file,
+    create ? fs.constants.O_RDWR | fs.constants.O_CREAT : 'r',
+    0o644,
+  );
   let isOurs = false;
   try {
     if (isNew && process.getuid?.() === 0) {
@@ -59,7 +71,11 @@ export function tryLock(file: string, { create = true } = {}): OpenFile | undefi
   }
 }
 
-export async function waitForLock(file: string, milliseconds: number, signal?: AbortSignal): Promise<OpenFile | undefined> {
+export async function waitForLock(
+  file: string,
+  milliseconds: number,
+  signal?: AbortSignal,
+): Promise<OpenFile | undefined> {
   const deadline = Date.now() + milliseconds;
   for (let pause = RETRY_MS; ; pause = Math.min(2 * pause, 500)) {
     const lock = tryLock(file);

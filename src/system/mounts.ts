@@ -10,15 +10,24 @@ export interface Mount {
 }
 
 /** The kernel writes a space, tab, newline or backslash as three octal digits. */
-const unescapePath = (text: string): string => text.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
+const unescapePath = (text: string): string =>
+  text.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 
 function readMounts(): Mount[] {
   const table = ifPresent(() => fs.readFileSync('/proc/self/mountinfo', 'utf8')) ?? '';
-  const rows = Array.from(table.matchAll(/^\S+ \S+ (\S+) (\S+) (\S+) /gm), ([, device, root, at]) => ({ device, root: unescapePath(root), at: unescapePath(at) }));
+  const rows = Array.from(
+    table.matchAll(/^\S+ \S+ (\S+) (\S+) (\S+) /gm),
+    ([, device, root, at]) => ({ device, root: unescapePath(root), at: unescapePath(at) }),
+  );
   const byDevice = Map.groupBy(rows, (row) => row.device);
   return rows.map(({ device, root, at }) => {
-    const wider = byDevice.get(device)!.filter((other) => other.root !== root && (other.root === '/' || isInside(other.root, root)));
-    return { at, sources: wider.map((other) => path.join(other.at, path.relative(other.root, root))) };
+    const wider = byDevice
+      .get(device)!
+      .filter((other) => other.root !== root && (other.root === '/' || isInside(other.root, root)));
+    return {
+      at,
+      sources: wider.map((other) => path.join(other.at, path.relative(other.root, root))),
+    };
   });
 }
 

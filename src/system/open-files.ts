@@ -47,11 +47,14 @@ const UV_FS_O_EXLOCK = 0x10000000;
 const MARK = 'agent-storage.mark';
 
 export const markOwnProcess = once((): void => {
-  if (process.platform !== 'win32') attempt(() => fs.openSync(path.join(import.meta.dirname, MARK), 'r'));
+  if (process.platform !== 'win32')
+    attempt(() => fs.openSync(path.join(import.meta.dirname, MARK), 'r'));
 });
 
 function withoutOurReading(descriptors: Descriptor[]): Descriptor[] {
-  const isOurs = descriptors.some(({ target }) => target.endsWith(`/${MARK}`) || target.endsWith(`/${MARK} (deleted)`));
+  const isOurs = descriptors.some(
+    ({ target }) => target.endsWith(`/${MARK}`) || target.endsWith(`/${MARK} (deleted)`),
+  );
   return isOurs ? descriptors.filter((descriptor) => !descriptor.isReadOnly()) : descriptors;
 }
 
@@ -75,7 +78,8 @@ function listFromProc(): Listing {
       target,
       inode: TRANSCRIPT.test(target) ? attempt(() => fs.statSync(link).ino) : undefined,
       // The link's own permissions say how the file was opened. By now it may be closed, or name another file.
-      isReadOnly: () => !attempt(() => fs.lstatSync(link).mode & fs.constants.S_IWUSR) || targetOf(link) !== target,
+      isReadOnly: () =>
+        !attempt(() => fs.lstatSync(link).mode & fs.constants.S_IWUSR) || targetOf(link) !== target,
     };
   };
   return {
@@ -86,17 +90,35 @@ function listFromProc(): Listing {
 
 /** In the C locale, lsof writes a backslash twice, and each byte beyond ASCII as `\xNN`. */
 const unescapeName = (name: string): string =>
-  Buffer.from(name.replace(/\\(?:x([0-9a-f]{2})|\\)/g, (_, hex?: string) => (hex ? String.fromCharCode(parseInt(hex, 16)) : '\\')), 'latin1').toString();
+  Buffer.from(
+    name.replace(/\\(?:x([0-9a-f]{2})|\\)/g, (_, hex?: string) =>
+      hex ? String.fromCharCode(parseInt(hex, 16)) : '\\',
+    ),
+    'latin1',
+  ).toString();
 
 function listFromLsof(): Listing {
   // With -b it makes no call that could hang on a network share that is away. It then takes no file names, so one list serves many questions.
-  const output = outputOf('/usr/sbin/lsof', ['-b', '-w', '-n', '-P', '-F', 'fain', '-d', '^cwd', '-a', '-p', `^${process.pid}`], 'C');
+  const output = outputOf(
+    '/usr/sbin/lsof',
+    ['-b', '-w', '-n', '-P', '-F', 'fain', '-d', '^cwd', '-a', '-p', `^${process.pid}`],
+    'C',
+  );
   const describe = (pid: number, lines: string): Descriptor => {
     const fields = new Map(lines.split('\n').map((line) => [line[0], line.slice(1)]));
-    return { pid, target: unescapeName(fields.get('n') ?? ''), inode: fields.has('i') ? Number(fields.get('i')) : undefined, isReadOnly: () => fields.get('a') === 'r' };
+    return {
+      pid,
+      target: unescapeName(fields.get('n') ?? ''),
+      inode: fields.has('i') ? Number(fields.get('i')) : undefined,
+      isReadOnly: () => fields.get('a') === 'r',
+    };
   };
   // Each line is a field, named by its first letter. A process starts with "p", and each of its files with "f".
-  const byProcess = output.split(/^(?=p)/m).map((files) => files.split(/^(?=f)/m).map((lines) => describe(parseInt(files.slice(1)), lines)));
+  const byProcess = output
+    .split(/^(?=p)/m)
+    .map((files) =>
+      files.split(/^(?=f)/m).map((lines) => describe(parseInt(files.slice(1)), lines)),
+    );
   return { byProcess, programs: () => [] };
 }
 
@@ -106,7 +128,10 @@ function listFromLsof(): Listing {
  */
 function isHeldOnWindows(file: string): boolean {
   try {
-    using opened = new OpenFile(file, fs.constants.O_RDONLY | (file.endsWith('.old.tmp') ? UV_FS_O_EXLOCK : 0));
+    using opened = new OpenFile(
+      file,
+      fs.constants.O_RDONLY | (file.endsWith('.old.tmp') ? UV_FS_O_EXLOCK : 0),
+    );
     fs.readSync(opened.descriptor, Buffer.alloc(1));
     return false;
   } catch (error) {
@@ -117,7 +142,10 @@ function isHeldOnWindows(file: string): boolean {
 /** What this misses, Windows itself protects: it replaces no open file, and renames no folder that holds one. */
 const windowsOpenFiles: OpenFiles = {
   has: isHeldOnWindows,
-  holdersIn: (target) => (attempt(() => fs.lstatSync(target).isFile()) && isHeldOnWindows(target) ? [{ file: target }] : []),
+  holdersIn: (target) =>
+    attempt(() => fs.lstatSync(target).isFile()) && isHeldOnWindows(target)
+      ? [{ file: target }]
+      : [],
 };
 
 export function openFiles(): OpenFiles {
@@ -139,7 +167,9 @@ export function openFiles(): OpenFiles {
       const prefix = `${folded(resolvedPath(target))}/`;
       const first = countWhile(holders(), ({ key }) => key < prefix);
       const end = countWhile(holders(), ({ key }) => key < prefix || key.startsWith(prefix));
-      return holders().slice(first, end).map(({ holder }) => holder);
+      return holders()
+        .slice(first, end)
+        .map(({ holder }) => holder);
     },
   };
 }

@@ -24,7 +24,10 @@ const AGENT_REPAIRS = 'the agent repairs that when it next starts';
 
 function readWith<T>(file: string, uriQuery: string, read: Read<T>): T {
   // Windows keeps a second copy of the environment for C code, which may not have the variable that allows URIs.
-  const name = process.platform === 'win32' ? path.toNamespacedPath(file) : `${pathToFileURL(file).href}?${uriQuery}`;
+  const name =
+    process.platform === 'win32'
+      ? path.toNamespacedPath(file)
+      : `${pathToFileURL(file).href}?${uriQuery}`;
   const database = connect(name, { readonly: true, fileMustExist: true, timeout: BUSY_MS });
   try {
     return read(database);
@@ -33,23 +36,31 @@ function readWith<T>(file: string, uriQuery: string, read: Read<T>): T {
   }
 }
 
-const readSnapshot = <T>(file: string, read: Read<T>): T => readWith(file, 'mode=ro&readonly_shm=1', (database) => database.transaction(read)(database));
+const readSnapshot = <T>(file: string, read: Read<T>): T =>
+  readWith(file, 'mode=ro&readonly_shm=1', (database) => database.transaction(read)(database));
 
 /** Throws if the writer died in its commit. */
-const waitForCommit = (file: string): unknown => readSnapshot(file, (database) => database.pragma('schema_version'));
+const waitForCommit = (file: string): unknown =>
+  readSnapshot(file, (database) => database.pragma('schema_version'));
 
 const statOf = (file: string): fs.Stats | undefined => fs.statSync(file, { throwIfNoEntry: false });
 
-const hasWriter = (file: string): boolean => [file, `${file}-wal`].some((name) => Date.now() - (statOf(name)?.mtimeMs ?? 0) < WRITER_NEAR_MS);
+const hasWriter = (file: string): boolean =>
+  [file, `${file}-wal`].some((name) => Date.now() - (statOf(name)?.mtimeMs ?? 0) < WRITER_NEAR_MS);
 
 /** SQLite reads a write-ahead log only through an index, and would make that beside it. So it gets a private copy to work on. */
 function readCopy<T>(file: string, read: Read<T>): { result: T } | undefined {
-  const stamps = (): string => ['', '-wal'].map((suffix) => statOf(file + suffix)).map((stats) => stats && stampOf(stats)).join();
+  const stamps = (): string =>
+    ['', '-wal']
+      .map((suffix) => statOf(file + suffix))
+      .map((stats) => stats && stampOf(stats))
+      .join();
   const before = stamps();
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'agent-storage-'));
   try {
     const copy = path.join(folder, 'copy');
-    for (const suffix of ['', '-wal']) ifPresent(() => fs.copyFileSync(file + suffix, copy + suffix, fs.constants.COPYFILE_FICLONE));
+    for (const suffix of ['', '-wal'])
+      ifPresent(() => fs.copyFileSync(file + suffix, copy + suffix, fs.constants.COPYFILE_FICLONE));
     return stamps() === before ? { result: readWith(copy, 'mode=ro', read) } : undefined;
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
@@ -57,11 +68,21 @@ function readCopy<T>(file: string, read: Read<T>): { result: T } | undefined {
 }
 
 /** Undefined if a write may have torn what was read. */
-function readOnce<T>(file: string, read: Read<T>, mayLock: boolean, mayCopy: boolean): { result: T } | undefined {
+function readOnce<T>(
+  file: string,
+  read: Read<T>,
+  mayLock: boolean,
+  mayCopy: boolean,
+): { result: T } | undefined {
   const logBytes = statOf(`${file}-wal`)?.size;
-  if (logBytes !== undefined && fs.existsSync(`${file}-shm`)) return { result: readSnapshot(file, read) };
-  if (logBytes && mayCopy && logBytes + fs.statSync(file).size <= LARGEST_COPY) return readCopy(file, read);
-  if (logBytes) throw Object.assign(new Error(`its write-ahead log has no index; ${AGENT_REPAIRS}`), { code: 'SQLITE_CANTOPEN' });
+  if (logBytes !== undefined && fs.existsSync(`${file}-shm`))
+    return { result: readSnapshot(file, read) };
+  if (logBytes && mayCopy && logBytes + fs.statSync(file).size <= LARGEST_COPY)
+    return readCopy(file, read);
+  if (logBytes)
+    throw Object.assign(new Error(`its write-ahead log has no index; ${AGENT_REPAIRS}`), {
+      code: 'SQLITE_CANTOPEN',
+    });
   // With no log a reader's lock holds up the writer, so a lock is the last resort, for a read that has just proved short.
   const before = fs.statSync(file);
   const wasAtRest = Math.abs(Date.now() - before.mtimeMs) > CLOCK_TICK_MS;
@@ -69,7 +90,9 @@ function readOnce<T>(file: string, read: Read<T>, mayLock: boolean, mayCopy: boo
   const start = Date.now();
   const result = readWith(file, 'immutable=1', read);
   if (wasAtRest && stampOf(before) === stampOf(fs.statSync(file))) return { result };
-  return mayLock && Date.now() - start < LONGEST_LOCK_MS ? { result: readSnapshot(file, read) } : undefined;
+  return mayLock && Date.now() - start < LONGEST_LOCK_MS
+    ? { result: readSnapshot(file, read) }
+    : undefined;
 }
 
 /**
@@ -84,8 +107,10 @@ export function readDatabase<T>(link: string, read: Read<T>, { mayCopy = false }
       const whole = readOnce(file, read, attempt >= ATTEMPTS_BEFORE_LOCKING, mayCopy);
       if (whole) return whole.result;
     } catch (error) {
-      if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK') throw new Error(`a write to it was interrupted; ${AGENT_REPAIRS}`, { cause: error });
-      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '') || !hasWriter(file)) throw error;
+      if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK')
+        throw new Error(`a write to it was interrupted; ${AGENT_REPAIRS}`, { cause: error });
+      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '') || !hasWriter(file))
+        throw error;
     }
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLOCK_TICK_MS + 1);
   }

@@ -11,7 +11,11 @@ export function connect(name: string, options: Sqlite.Options): Database {
   try {
     return new Sqlite(name, options);
   } catch (error) {
-    throw errorCode(error) === 'ERR_DLOPEN_FAILED' ? new Error(`SQLite could not be loaded on this system (${reasonOf(error)})`, { cause: error }) : error;
+    throw errorCode(error) === 'ERR_DLOPEN_FAILED'
+      ? new Error(`SQLite could not be loaded on this system (${reasonOf(error)})`, {
+          cause: error,
+        })
+      : error;
   }
 }
 

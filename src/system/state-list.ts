@@ -12,7 +12,9 @@ export class StateList<T extends { time: number }> {
 
   read(): T[] {
     const stored = attempt(() => readJson(this.file));
-    return Array.isArray(stored) ? (stored as (T | null)[]).filter((entry): entry is T => typeof entry?.time === 'number') : [];
+    return Array.isArray(stored)
+      ? (stored as (T | null)[]).filter((entry): entry is T => typeof entry?.time === 'number')
+      : [];
   }
 
   write(entries: T[]): void {

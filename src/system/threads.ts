@@ -3,8 +3,16 @@ import { type MessagePort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 
 /** Typed calls in both directions over a thread's port. */
-export function connect<Remote extends object, Local extends object>(port: MessagePort | Worker, local: Local): BirpcReturn<Remote, Local> {
-  return createBirpc<Remote, Local>(local, { post: (message) => port.postMessage(message), on: (listen) => port.on('message', listen), timeout: -1, bind: 'functions' });
+export function connect<Remote extends object, Local extends object>(
+  port: MessagePort | Worker,
+  local: Local,
+): BirpcReturn<Remote, Local> {
+  return createBirpc<Remote, Local>(local, {
+    post: (message) => port.postMessage(message),
+    on: (listen) => port.on('message', listen),
+    timeout: -1,
+    bind: 'functions',
+  });
 }
 
 export interface Thread<Remote extends object> {
@@ -13,9 +21,17 @@ export interface Thread<Remote extends object> {
 }
 
 /** Starts one of our bundles. When it dies, every open call fails with the cause. */
-export function startThread<Remote extends object, Local extends object>(bundle: string, local: Local, onEnd?: () => void, workerData?: unknown): Thread<Remote> {
+export function startThread<Remote extends object, Local extends object>(
+  bundle: string,
+  local: Local,
+  onEnd?: () => void,
+  workerData?: unknown,
+): Thread<Remote> {
   // Our garbage is small and dies young, so a large nursery would only cost memory.
-  const worker = new Worker(path.join(import.meta.dirname, `${bundle}.cjs`), { workerData, resourceLimits: { maxYoungGenerationSizeMb: 3 } });
+  const worker = new Worker(path.join(import.meta.dirname, `${bundle}.cjs`), {
+    workerData,
+    resourceLimits: { maxYoungGenerationSizeMb: 3 },
+  });
   const remote = connect<Remote, Local>(worker, local);
   let cause = 'it was stopped';
   worker.on('error', (error) => (cause = error.message));

@@ -2,7 +2,8 @@ import coerce from 'semver/functions/coerce.js';
 import gte from 'semver/functions/gte.js';
 
 /** The first version number in a text. */
-export const versionIn = (text: string | undefined): string | undefined => coerce(text, { includePrerelease: true })?.version;
+export const versionIn = (text: string | undefined): string | undefined =>
+  coerce(text, { includePrerelease: true })?.version;
 
 /** False for a text with no version in it. */
 export function isAtLeast(text: string | undefined, oldest: string): boolean {
@@ -26,7 +27,12 @@ export const isPrerelease = (name: string): boolean => PRERELEASE.test(partsOf(n
 /** For names with version numbers in them, oldest first. 0 if we cannot tell which is older. */
 export function byVersion(a: string, b: string): number {
   const [first, second] = [partsOf(a), partsOf(b)];
-  const [firstPrerelease, secondPrerelease] = [first, second].map(({ suffix }) => PRERELEASE.exec(suffix)?.[0]);
-  const byPrerelease = firstPrerelease && secondPrerelease ? byNumbers(firstPrerelease, secondPrerelease) : Number(!firstPrerelease) - Number(!secondPrerelease);
+  const [firstPrerelease, secondPrerelease] = [first, second].map(
+    ({ suffix }) => PRERELEASE.exec(suffix)?.[0],
+  );
+  const byPrerelease =
+    firstPrerelease && secondPrerelease
+      ? byNumbers(firstPrerelease, secondPrerelease)
+      : Number(!firstPrerelease) - Number(!secondPrerelease);
   return byNumbers(first.numbers, second.numbers) || byPrerelease;
 }

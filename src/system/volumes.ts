@@ -3,7 +3,8 @@ import path from 'node:path';
 import { attempt, entriesOf, ifPresent } from './files.ts';
 
 /** Folders that only hold mount points, so that a missing entry in one is a missing volume. */
-const MOUNT_PARENTS = /^(\/|\/(Volumes|mnt|net|home|Users|workspaces)|(\/run)?\/media(\/[^/]+)?|.*\/(gvfs|CloudStorage))$/;
+const MOUNT_PARENTS =
+  /^(\/|\/(Volumes|mnt|net|home|Users|workspaces)|(\/run)?\/media(\/[^/]+)?|.*\/(gvfs|CloudStorage))$/;
 
 /** The path itself, or the nearest folder above it that has an entry, even one that is a link to nothing. */
 function nearestPresent(target: string): string {
@@ -27,6 +28,7 @@ export function readIfExists<T>(target: string, read: (target: string) => T): T 
   const result = ifPresent(() => read(target));
   if (result !== undefined) return result;
   const present = nearestPresent(target);
-  if (!fs.existsSync(present)) throw new Error(`${present} is a link to ${fs.readlinkSync(present)}, which is not here`);
+  if (!fs.existsSync(present))
+    throw new Error(`${present} is a link to ${fs.readlinkSync(present)}, which is not here`);
   return undefined;
 }

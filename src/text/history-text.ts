@@ -12,4 +12,9 @@ export const historyCells = ({ time, by, actions, summary }: HistoryEntry): stri
 ];
 
 export const historyText = (runs: HistoryEntry[]): string =>
-  runs.length > 0 ? table(HISTORY_HEADINGS.map((heading) => heading.toUpperCase()), runs.map(historyCells)) : 'No action has run yet.';
+  runs.length > 0
+    ? table(
+        HISTORY_HEADINGS.map((heading) => heading.toUpperCase()),
+        runs.map(historyCells),
+      )
+    : 'No action has run yet.';

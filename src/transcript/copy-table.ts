@@ -38,7 +38,8 @@ function grow(table: CopyTable): void {
   const old = table.cells;
   table.cells = new Float64Array(2 * old.length);
   for (let at = 0; at < old.length; at += CELLS) {
-    if (old[at + KEY] !== 0) table.cells.set(old.subarray(at, at + CELLS), slotOf(table.cells, old[at + KEY]));
+    if (old[at + KEY] !== 0)
+      table.cells.set(old.subarray(at, at + CELLS), slotOf(table.cells, old[at + KEY]));
   }
 }
 
@@ -60,16 +61,23 @@ export function addCopy(table: CopyTable, copy: Copy, isLasting: boolean): boole
 
 function spanAt(cells: Float64Array, at: number): Span | undefined {
   const start = cells[at + START];
-  return cells[at + KEY] === 0 || start === NO_SOURCE ? undefined : { start: whole(start), end: whole(start + cells[at + LENGTH]) };
+  return cells[at + KEY] === 0 || start === NO_SOURCE
+    ? undefined
+    : { start: whole(start), end: whole(start + cells[at + LENGTH]) };
 }
 
 /** The first lasting copy of the same content. */
-export const sourceOf = ({ cells }: CopyTable, copy: Copy): Span | undefined => spanAt(cells, slotOf(cells, keyOf(copy)));
+export const sourceOf = ({ cells }: CopyTable, copy: Copy): Span | undefined =>
+  spanAt(cells, slotOf(cells, keyOf(copy)));
 
 /** In the order of the file. The result lists them afresh for each use. */
-export function sourcesWithLength({ cells }: CopyTable, lengths: Set<number>): () => IteratorObject<Span> {
+export function sourcesWithLength(
+  { cells }: CopyTable,
+  lengths: Set<number>,
+): () => IteratorObject<Span> {
   const slots: number[] = [];
-  for (let at = 0; at < cells.length; at += CELLS) if (lengths.has(cells[at + LENGTH]) && spanAt(cells, at)) slots.push(at);
+  for (let at = 0; at < cells.length; at += CELLS)
+    if (lengths.has(cells[at + LENGTH]) && spanAt(cells, at)) slots.push(at);
   slots.sort((a, b) => cells[a + START] - cells[b + START]);
   return () => slots.values().map((at) => spanAt(cells, at)!);
 }

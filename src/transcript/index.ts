@@ -69,7 +69,13 @@ export const newIndex = <State>(state: State, smallestCut: number): TranscriptIn
   state,
 });
 
-export const spanListsOf = ({ duplicates, references, recipes, mediaRemovals, cuts }: TranscriptIndex): SpanList<Span>[] => [duplicates, references, recipes, mediaRemovals, cuts];
+export const spanListsOf = ({
+  duplicates,
+  references,
+  recipes,
+  mediaRemovals,
+  cuts,
+}: TranscriptIndex): SpanList<Span>[] => [duplicates, references, recipes, mediaRemovals, cuts];
 
 export function noteMedia(index: TranscriptIndex, payload: Payload, mime: string): void {
   const { fingerprint, characters: bytes, start, end } = payload;
@@ -85,12 +91,23 @@ export function copyOf(value: Value): Copy {
 }
 
 /** Counts text, less any media inside it, and says whether it was seen before. */
-export function noteText(index: TranscriptIndex, copy: Copy, isLasting: boolean, mediaInside = 0): boolean {
+export function noteText(
+  index: TranscriptIndex,
+  copy: Copy,
+  isLasting: boolean,
+  mediaInside = 0,
+): boolean {
   const wasSeen = addCopy(index.copies, copy, isLasting);
   if (wasSeen) index.repeatedTextBytes += copy.end - copy.start - mediaInside;
   return wasSeen;
 }
 
-export function noteCut(index: TranscriptIndex, { start, end }: Span, choice: TrimChoice, put?: string, size = end - start): void {
+export function noteCut(
+  index: TranscriptIndex,
+  { start, end }: Span,
+  choice: TrimChoice,
+  put?: string,
+  size = end - start,
+): void {
   if (size >= index.smallestCut) index.cuts.push({ start, end, choice, size, put });
 }

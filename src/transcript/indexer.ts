@@ -40,12 +40,17 @@ function memoryGuard(): (offset: number) => void {
     if (offset < nextCheck) return;
     nextCheck = offset + BYTES_BETWEEN_MEMORY_CHECKS;
     const allowance = Math.max(MEMORY_ALLOWANCE, offset / 16);
-    if (used() - (atStart ??= used()) > USABLE_SHARE * allowance) throw refusals.tooMuchMemory(allowance);
+    if (used() - (atStart ??= used()) > USABLE_SHARE * allowance)
+      throw refusals.tooMuchMemory(allowance);
   };
 }
 
 /** The one pass over a transcript, on which analysis and every rewrite rest. */
-export async function indexTranscript(path: string, rules: TranscriptRules, options: IndexOptions = {}): Promise<Indexed> {
+export async function indexTranscript(
+  path: string,
+  rules: TranscriptRules,
+  options: IndexOptions = {},
+): Promise<Indexed> {
   const { meter, compressed = isCompressed(path), smallestCut = Infinity, earlier } = options;
   const index = earlier?.index ?? newIndex(rules.initialState(), smallestCut);
   const from = earlier?.resumeAt ?? 0;
@@ -56,7 +61,8 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
 
   const onLine = (line: Line): void => {
     const { record, start, end, terminated } = line;
-    if (line.pastLimit) index.problem ??= `The line at byte ${start} has ${line.pastLimit}, which is past our limit.`;
+    if (line.pastLimit)
+      index.problem ??= `The line at byte ${start} has ${line.pastLimit}, which is past our limit.`;
     if (terminated) resumeAt = end;
     else if (record) resumeAt = undefined;
     if (!record) {
@@ -65,7 +71,11 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
       return;
     }
     const kind = rules.note(record, line, index);
-    const tally = index.kinds.get(kind) ?? (index.kinds.size < 1000 ? index.kinds.set(kind, { count: 0, bytes: 0 }).get(kind) : undefined);
+    const tally =
+      index.kinds.get(kind) ??
+      (index.kinds.size < 1000
+        ? index.kinds.set(kind, { count: 0, bytes: 0 }).get(kind)
+        : undefined);
     if (tally) {
       tally.count++;
       tally.bytes += end - start;
@@ -79,14 +89,28 @@ export async function indexTranscript(path: string, rules: TranscriptRules, opti
   };
 
   using source = openSource(path, compressed);
-  index.length = await readSource(source, rules.shape, onLine, { from, meter, isDocument: rules.isDocument?.(path), knownArrays: () => rules.knownArrays?.(index) ?? [] });
+  index.length = await readSource(source, rules.shape, onLine, {
+    from,
+    meter,
+    isDocument: rules.isDocument?.(path),
+    knownArrays: () => rules.knownArrays?.(index) ?? [],
+  });
   return { index, resumeAt };
 }
 
 /** Why a transcript is never rewritten, if that is so. */
-export function problemOf(path: string, rules: TranscriptRules, index: TranscriptIndex): string | undefined {
+export function problemOf(
+  path: string,
+  rules: TranscriptRules,
+  index: TranscriptIndex,
+): string | undefined {
   if (index.problem) return index.problem;
   if (index.length === 0) return EMPTY_FILE;
   if (index.records === 0) return 'It holds no JSON records.';
-  return rules.unknown?.(index) ?? (rules.isDocument?.(path) ? 'It is in an older format, which we measure and never change.' : undefined);
+  return (
+    rules.unknown?.(index) ??
+    (rules.isDocument?.(path)
+      ? 'It is in an older format, which we measure and never change.'
+      : undefined)
+  );
 }

@@ -37,7 +37,8 @@ export function formatReference(referent: Referent, anchor: string): string {
 }
 
 /** What stands in place of a duplicate: text keeps its string, and media becomes a text part. */
-export const inPlace = (noun: Noun, text: string): string => (noun === 'text' ? text : `{"type":"input_text","text":"${text}"}`);
+export const inPlace = (noun: Noun, text: string): string =>
+  noun === 'text' ? text : `{"type":"input_text","text":"${text}"}`;
 
 export function parseReference(text: string, anchors: string[]): Referent | undefined {
   const match = PATTERN.exec(text);

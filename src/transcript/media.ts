@@ -1,13 +1,16 @@
 import type { Noun } from './inline-reference.ts';
 
+export const isMediaType = (mime: string | undefined): mime is string =>
+  mime !== undefined && /^(image|audio|video)\//i.test(mime);
 
-export const isMediaType = (mime: string | undefined): mime is string => mime !== undefined && /^(image|audio|video)\//i.test(mime);
-
-export const nounFor = (mime: string): Noun => (/^audio/i.test(mime) ? 'recording' : /^video/i.test(mime) ? 'video' : 'picture');
+export const nounFor = (mime: string): Noun =>
+  /^audio/i.test(mime) ? 'recording' : /^video/i.test(mime) ? 'video' : 'picture';
 
 /** For places that must hold a picture: one transparent pixel. */
-export const BLANK_PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR4nGNgAAIAAAUAAXpeqz8AAAAASUVORK5CYII=';
+export const BLANK_PNG =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR4nGNgAAIAAAUAAXpeqz8AAAAASUVORK5CYII=';
 
 export const removedNote = (noun: Noun): string => `[${noun} removed]`;
 
-export const isRemovedNote = (text: string): boolean => /^\[(picture|recording|video) removed\]$/.test(text);
+export const isRemovedNote = (text: string): boolean =>
+  /^\[(picture|recording|video) removed\]$/.test(text);

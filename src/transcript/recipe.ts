@@ -25,7 +25,10 @@ const Step = v.union([
   v.strictObject({ at: At, text: Name }),
   v.strictObject({ at: At, numbered: Name, bytes: Size }),
 ]);
-export const WrittenRecipe = v.strictObject({ v: v.literal(RECIPE_VERSION), restore: v.array(Step) });
+export const WrittenRecipe = v.strictObject({
+  v: v.literal(RECIPE_VERSION),
+  restore: v.array(Step),
+});
 
 export type Step = v.InferOutput<typeof Step>;
 export type ListStep = Extract<Step, { add: unknown }>;
@@ -48,20 +51,25 @@ export interface RecipeSlot {
 export function writeRecipe({ closingBrace, recipe }: RecipeSlot, steps: Step[]): TextEdit {
   if (recipe && steps.length === 0) return replace(recipe.member, '');
   const written = JSON.stringify({ v: RECIPE_VERSION, restore: steps });
-  if (!recipe) return { start: closingBrace, end: closingBrace, put: `,"${RECIPE_KEY}":${written}` };
+  if (!recipe)
+    return { start: closingBrace, end: closingBrace, put: `,"${RECIPE_KEY}":${written}` };
   return replace(recipe, written);
 }
 
-export const namesIn = (step: Step): ContentName[] => ('add' in step ? step.add : ['text' in step ? step.text : step.numbered]);
+export const namesIn = (step: Step): ContentName[] =>
+  'add' in step ? step.add : ['text' in step ? step.text : step.numbered];
 
 export const isRestorable = (slot: RecipeSlot, value: Span): boolean =>
   slot.recipe?.steps.some(({ target }) => target?.start === value.start) ?? false;
 
 /** Names a run of items by the name of all but the last, and the last. */
-export const chainName = (prefix: string | undefined, item: ContentName): string => hash('sha256', `${prefix ?? ''}\n${item}`, 'base64url');
+export const chainName = (prefix: string | undefined, item: ContentName): string =>
+  hash('sha256', `${prefix ?? ''}\n${item}`, 'base64url');
 
 /** A file as Claude Code's Read tool shows it, less the line numbers. Both sides are JSON string content. */
 export function withoutLineNumbers(numbered: Buffer, bytes: number): Buffer {
-  const text = numbered.toString('latin1').replace(/(^|\\n) *\d+(?:\xe2\x86\x92|\\u2192|\\t)/g, '$1');
+  const text = numbered
+    .toString('latin1')
+    .replace(/(^|\\n) *\d+(?:\xe2\x86\x92|\\u2192|\\t)/g, '$1');
   return Buffer.from(text.slice(0, bytes), 'latin1');
 }

@@ -5,7 +5,6 @@ import type { Duplicate } from './duplicate.ts';
 import type { Cut, TranscriptIndex } from './index.ts';
 import type { TextEdit } from './text-edit.ts';
 
-
 /** Where another file continues a transcript. */
 export interface ForkPoint {
   offset: number;

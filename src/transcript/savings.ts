@@ -24,13 +24,23 @@ function outermost<T extends Span>(spans: IteratorObject<T>): IteratorObject<T> 
   return spans.filter((span) => span.start >= reached && ((reached = span.end), true));
 }
 
-export function chosenCuts(rules: Pick<TranscriptRules, 'moreCuts'>, index: TranscriptIndex, options: TrimOptions): IteratorObject<Cut> {
-  const cuts = withMore(index.cuts.values().filter((cut) => cut.size >= options.outputBytes), rules.moreCuts?.(index, options) ?? []);
+export function chosenCuts(
+  rules: Pick<TranscriptRules, 'moreCuts'>,
+  index: TranscriptIndex,
+  options: TrimOptions,
+): IteratorObject<Cut> {
+  const cuts = withMore(
+    index.cuts.values().filter((cut) => cut.size >= options.outputBytes),
+    rules.moreCuts?.(index, options) ?? [],
+  );
   return outermost(cuts.filter((cut) => options.choices.includes(cut.choice)));
 }
 
 /** The edits that take out all media, and these that follow from that. */
-export const mediaEdits = (index: TranscriptIndex, consequences: TextEdit[] = []): IteratorObject<TextEdit> => outermost(withMore(index.mediaRemovals, consequences));
+export const mediaEdits = (
+  index: TranscriptIndex,
+  consequences: TextEdit[] = [],
+): IteratorObject<TextEdit> => outermost(withMore(index.mediaRemovals, consequences));
 
 export function trimSavings(cuts: Iterable<Cut>): Partial<Record<TrimChoice, number>> {
   const savings: Partial<Record<TrimChoice, number>> = {};
@@ -41,28 +51,53 @@ export function trimSavings(cuts: Iterable<Cut>): Partial<Record<TrimChoice, num
   return savings;
 }
 
-export const editSavings = (edits: Iterable<TextEdit>): number => sum(edits, (edit) => lengthOf(edit) - edit.put.length);
+export const editSavings = (edits: Iterable<TextEdit>): number =>
+  sum(edits, (edit) => lengthOf(edit) - edit.put.length);
 
 export function duplicateSavings(index: TranscriptIndex, duplicates: Iterable<Duplicate>): number {
   const named = new Set<number>();
   return sum(duplicates, (duplicate) => {
-    if (duplicate.form === 'inline') return lengthOf(duplicate.copy) - INLINE_BYTES - (lengthOf(duplicate) - lengthOf(duplicate.copy)) / 3;
+    if (duplicate.form === 'inline')
+      return (
+        lengthOf(duplicate.copy) -
+        INLINE_BYTES -
+        (lengthOf(duplicate) - lengthOf(duplicate.copy)) / 3
+      );
     if (duplicate.form === 'text') return lengthOf(duplicate) - STEP_BYTES - CONTENT_NAME_LENGTH;
     const before = named.size;
-    for (let item = duplicate.last; item >= 0 && !named.has(item); item = index.listItems[item].previous) named.add(item);
-    return lengthOf(duplicate) - sum(duplicate.keep, lengthOf) - STEP_BYTES - (1 + named.size - before) * CONTENT_NAME_LENGTH;
+    for (
+      let item = duplicate.last;
+      item >= 0 && !named.has(item);
+      item = index.listItems[item].previous
+    )
+      named.add(item);
+    return (
+      lengthOf(duplicate) -
+      sum(duplicate.keep, lengthOf) -
+      STEP_BYTES -
+      (1 + named.size - before) * CONTENT_NAME_LENGTH
+    );
   });
 }
 
 /** How many references the transcript has, and about how many bytes they stand for. */
 export function referenceTotals(index: TranscriptIndex): { references: number; undoBytes: number } {
-  const totals = { references: index.references.length, undoBytes: sum(index.references, (it) => namedLength(it.content) - INLINE_BYTES) };
+  const totals = {
+    references: index.references.length,
+    undoBytes: sum(index.references, (it) => namedLength(it.content) - INLINE_BYTES),
+  };
   const chainBytes = new Map<string | undefined, number>();
   for (const { step, target } of index.recipes.values().flatMap((recipe) => recipe.steps)) {
-    let bytes = 'text' in step ? namedLength(step.text) : 'bytes' in step ? step.bytes : (chainBytes.get(step.prefix) ?? 0);
+    let bytes =
+      'text' in step
+        ? namedLength(step.text)
+        : 'bytes' in step
+          ? step.bytes
+          : (chainBytes.get(step.prefix) ?? 0);
     if ('add' in step) {
       let chain = step.prefix;
-      for (const item of step.add) chainBytes.set((chain = chainName(chain, item)), (bytes += namedLength(item) + 1));
+      for (const item of step.add)
+        chainBytes.set((chain = chainName(chain, item)), (bytes += namedLength(item) + 1));
     }
     if (!target) continue;
     totals.references++;

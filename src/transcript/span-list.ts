@@ -56,14 +56,21 @@ export class SpanList<T extends Span> implements Iterable<T> {
     this.latest.sort(outerFirst);
     for (let first = 0; first < this.latest.length; first += BLOCK_ITEMS) {
       // A copy, since zlib's result is part of a larger buffer.
-      this.blocks.push(new Uint8Array(zlib.deflateRawSync(JSON.stringify(this.latest.slice(first, first + BLOCK_ITEMS)), { level: 1 })));
+      this.blocks.push(
+        new Uint8Array(
+          zlib.deflateRawSync(JSON.stringify(this.latest.slice(first, first + BLOCK_ITEMS)), {
+            level: 1,
+          }),
+        ),
+      );
     }
     this.latest = [];
     this.latestWeight = 0;
   }
 
   *values(): Generator<T, undefined> {
-    for (const block of this.blocks) yield* JSON.parse(zlib.inflateRawSync(block).toString()) as T[];
+    for (const block of this.blocks)
+      yield* JSON.parse(zlib.inflateRawSync(block).toString()) as T[];
     yield* this.latest.sort(outerFirst);
   }
 

@@ -1,6 +1,5 @@
 import type { Span, Value } from '../jsonl/outline.ts';
 
-
 /** A stretch of a transcript and the text to put there. */
 export interface TextEdit extends Span {
   put: string;
@@ -12,7 +11,11 @@ export const replace = ({ start, end }: Span, put: string): TextEdit => ({ start
 export function keepOnly(array: Span, items: Span[]): TextEdit[] {
   const starts = [array.start + 1, ...items.map((item) => item.end)];
   return starts
-    .map((start, i) => ({ start, end: items[i]?.start ?? array.end - 1, put: i > 0 && i < items.length ? ',' : '' }))
+    .map((start, i) => ({
+      start,
+      end: items[i]?.start ?? array.end - 1,
+      put: i > 0 && i < items.length ? ',' : '',
+    }))
     .filter(({ start, end, put }) => end - start > put.length);
 }
 

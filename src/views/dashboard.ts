@@ -11,7 +11,8 @@ import { reveal } from './reveal.ts';
 
 function pageHtml(webview: vscode.Webview, dist: vscode.Uri): string {
   const nonce = randomBytes(16).toString('base64');
-  const address = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
+  const address = (name: string): string =>
+    webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
   // The toolkit sets an empty style attribute, which is the one inline style allowed.
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'sha256-${hash('sha256', '', 'base64')}'; img-src blob:; base-uri 'none'; form-action 'none'`;
   return `<!DOCTYPE html>
@@ -50,12 +51,23 @@ export class Dashboard implements vscode.Disposable {
       return void this.open.page.go.asEvent(route);
     }
     const dist = vscode.Uri.joinPath(this.context.extensionUri, 'dist');
-    const options = { enableScripts: true, enableForms: false, retainContextWhenHidden: true, localResourceRoots: [dist] };
-    const panel = vscode.window.createWebviewPanel(DASHBOARD_VIEW, 'Agent Storage', vscode.ViewColumn.Active, options);
+    const options = {
+      enableScripts: true,
+      enableForms: false,
+      retainContextWhenHidden: true,
+      localResourceRoots: [dist],
+    };
+    const panel = vscode.window.createWebviewPanel(
+      DASHBOARD_VIEW,
+      'Agent Storage',
+      vscode.ViewColumn.Active,
+      options,
+    );
     const { webview } = panel;
     const page = createBirpc<PageCalls, HostCalls>(this.calls(), {
       // An Error does not survive being sent as JSON.
-      post: (message: { e?: unknown }) => webview.postMessage(message.e ? { ...message, e: reasonOf(message.e) } : message),
+      post: (message: { e?: unknown }) =>
+        webview.postMessage(message.e ? { ...message, e: reasonOf(message.e) } : message),
       on: (listen) => webview.onDidReceiveMessage(listen),
       timeout: -1,
     });
@@ -87,22 +99,42 @@ export class Dashboard implements vscode.Disposable {
       history: async () => (await model.engine.history()).slice(0, 10),
       suggest: () => model.engine.suggest(),
       free: async (confirmed, losesDetail) => {
-        const detail = 'Pictures, bulky tool output and old thinking in the ticked sessions will be gone for good. To keep the pictures, save them from the session pages first.';
-        if (losesDetail && !(await vscode.window.showWarningMessage('Lose this detail? It cannot be undone.', { modal: true, detail }, 'Lose detail'))) return undefined;
-        const report = await flow.apply('Free up space', confirmed, ({ label, fraction }) => void this.open?.page.progress.asEvent(label, fraction));
+        const detail =
+          'Pictures, bulky tool output and old thinking in the ticked sessions will be gone for good. To keep the pictures, save them from the session pages first.';
+        if (
+          losesDetail &&
+          !(await vscode.window.showWarningMessage(
+            'Lose this detail? It cannot be undone.',
+            { modal: true, detail },
+            'Lose detail',
+          ))
+        )
+          return undefined;
+        const report = await flow.apply(
+          'Free up space',
+          confirmed,
+          ({ label, fraction }) => void this.open?.page.progress.asEvent(label, fraction),
+        );
         return { ...report, busyStores: flow.heldByThisEditor(report).busyStores };
       },
       act: (action, keys) =>
         flow.guarded(() => {
-          if (action === 'keep' || action === 'unkeep') return model.engine.keep(keys, action === 'keep');
+          if (action === 'keep' || action === 'unkeep')
+            return model.engine.keep(keys, action === 'keep');
           if (action === 'reveal') return reveal(keys[0]);
-          return action === 'savePictures' ? flow.savePictures(keys) : flow.onSessions(action, keys);
+          return action === 'savePictures'
+            ? flow.savePictures(keys)
+            : flow.onSessions(action, keys);
         }),
       clean: (focus) => flow.guarded(async () => flow.clean(await pickCleanables(model, focus))),
       reclaim: () => flow.guarded(() => flow.reclaim()),
-      setRetention: (codexDataRetentionDays) => flow.guarded(() => model.engine.changeSettings({ codexDataRetentionDays })),
+      setRetention: (codexDataRetentionDays) =>
+        flow.guarded(() => model.engine.changeSettings({ codexDataRetentionDays })),
       setAutomaticCare: (isOn) => flow.guarded(() => flow.setAutomaticCare(isOn)),
-      followUp: (report, choice) => flow.guarded(() => (choice === 'defer' ? flow.defer(report.deferrable) : flow.copyCleanCommand(report))),
+      followUp: (report, choice) =>
+        flow.guarded(() =>
+          choice === 'defer' ? flow.defer(report.deferrable) : flow.copyCleanCommand(report),
+        ),
     };
   }
 }

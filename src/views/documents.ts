@@ -26,7 +26,10 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
 
   constructor(model: Model) {
     this.model = model;
-    this.registration = vscode.workspace.registerFileSystemProvider(SCHEME, this, { isReadonly: true, isCaseSensitive: true });
+    this.registration = vscode.workspace.registerFileSystemProvider(SCHEME, this, {
+      isReadonly: true,
+      isCaseSensitive: true,
+    });
   }
 
   showText(title: string, text: string): Promise<void> {
@@ -34,7 +37,9 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   showPicture(session: string, { mime, fingerprint }: Media): Promise<void> {
-    return this.show(`Picture.${extensionFor(mime)}`, () => this.model.engine.picture(session, fingerprint));
+    return this.show(`Picture.${extensionFor(mime)}`, () =>
+      this.model.engine.picture(session, fingerprint),
+    );
   }
 
   watch(): vscode.Disposable {
@@ -42,11 +47,17 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
-    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await this.readFile(uri)).length };
+    return {
+      type: vscode.FileType.File,
+      ctime: 0,
+      mtime: 0,
+      size: (await this.readFile(uri)).length,
+    };
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    if (this.latest?.path !== uri.path) this.latest = { path: uri.path, content: await this.contents.get(uri.path)?.() };
+    if (this.latest?.path !== uri.path)
+      this.latest = { path: uri.path, content: await this.contents.get(uri.path)?.() };
     const { content } = this.latest;
     if (!content) throw vscode.FileSystemError.FileNotFound(uri);
     return content;
@@ -59,7 +70,8 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   private async show(name: string, read: () => Promise<Uint8Array | undefined>): Promise<void> {
     const path = `/${Date.now().toString(36)}${++this.opened}/${name}`;
     this.contents.set(path, read);
-    if (this.contents.size > MOST_DOCUMENTS) this.contents.delete(this.contents.keys().next().value!);
+    if (this.contents.size > MOST_DOCUMENTS)
+      this.contents.delete(this.contents.keys().next().value!);
     await vscode.commands.executeCommand('vscode.open', vscode.Uri.from({ scheme: SCHEME, path }));
   }
 }

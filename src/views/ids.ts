@@ -1,11 +1,22 @@
-import { type Action, ACTIONS, ALL_ACTIONS, isSessionAction, type SessionAction } from '../model/actions.ts';
+import {
+  type Action,
+  ACTIONS,
+  ALL_ACTIONS,
+  isSessionAction,
+  type SessionAction,
+} from '../model/actions.ts';
 
 export const TREE_VIEW = 'agentStorage.sessions';
 export const DASHBOARD_VIEW = 'agentStorage.dashboard';
 export const MCP_PROVIDER = 'agentStorage.mcp';
 
 /** Every setting in package.json, less its prefix. Each is in gigabytes, and 0 turns its warning off. */
-export const THRESHOLDS = ['warnAboveTotalGB', 'warnAboveSessionGB', 'warnAboveGrowthGBPerDay', 'warnBelowFreeDiskGB'] as const;
+export const THRESHOLDS = [
+  'warnAboveTotalGB',
+  'warnAboveSessionGB',
+  'warnAboveGrowthGBPerDay',
+  'warnBelowFreeDiskGB',
+] as const;
 export type Threshold = (typeof THRESHOLDS)[number];
 
 /** A command, and where the editor offers it. */
@@ -29,11 +40,22 @@ const OTHER_COMMANDS = {
   refresh: { title: 'Scan Again', icon: 'refresh', viewMenu: 'navigation@3' },
   keep: { title: 'Keep', row: { ability: 'keep', menu: '3_keep' } },
   unkeep: { title: 'Stop Keeping', row: { ability: 'unkeep', menu: '3_keep' } },
-  stopWaiting: { title: 'Stop Waiting for the Agent', row: { ability: 'waiting', menu: '2_lossless@4' } },
-  openSession: { title: 'Open Session Page', icon: 'open-preview', row: { ability: 'session', menu: '1_open@1', button: 4 } },
+  stopWaiting: {
+    title: 'Stop Waiting for the Agent',
+    row: { ability: 'waiting', menu: '2_lossless@4' },
+  },
+  openSession: {
+    title: 'Open Session Page',
+    icon: 'open-preview',
+    row: { ability: 'session', menu: '1_open@1', button: 4 },
+  },
   openPicture: { title: 'Open Picture', isHidden: true },
   savePictures: { title: 'Save Pictures…', row: { ability: 'pictures', menu: '1_open@3' } },
-  reveal: { title: 'Reveal in File Manager', row: { ability: 'reveal', menu: '1_open@2' }, isHidden: true },
+  reveal: {
+    title: 'Reveal in File Manager',
+    row: { ability: 'reveal', menu: '1_open@2' },
+    isHidden: true,
+  },
   groupBy: { title: 'Group By…', icon: 'list-tree', viewMenu: '1_view@1' },
   filterBySize: { title: 'Filter by Size…', icon: 'filter', viewMenu: '1_view@2' },
   showMore: { title: 'Show More', isHidden: true },
@@ -42,7 +64,11 @@ const OTHER_COMMANDS = {
   showLog: { title: 'Show Log', viewMenu: '3_more@3' },
   openSettingsFile: { title: 'Open Data Settings File' },
   toggleAutomaticCare: { title: 'Automatic Care…', viewMenu: '2_free@3' },
-  cleanUpCursor: { title: "Run Cursor's Own Clean-up…", row: { ability: 'own-cleanup', menu: '4_lossy@5' }, when: 'agentStorage.hasOwnCleanup' },
+  cleanUpCursor: {
+    title: "Run Cursor's Own Clean-up…",
+    row: { ability: 'own-cleanup', menu: '4_lossy@5' },
+    when: 'agentStorage.hasOwnCleanup',
+  },
 } satisfies Record<string, CommandInfo>;
 
 export type CommandName = keyof typeof OTHER_COMMANDS;
@@ -60,7 +86,10 @@ function commandOf(action: Action): [string, CommandInfo] {
 }
 
 /** Every command by its id, less the prefix. `npm run manifest` writes them and their menus into package.json. */
-export const COMMAND_INFO = new Map<string, CommandInfo>([...Object.entries(OTHER_COMMANDS), ...ALL_ACTIONS.map(commandOf)]);
+export const COMMAND_INFO = new Map<string, CommandInfo>([
+  ...Object.entries(OTHER_COMMANDS),
+  ...ALL_ACTIONS.map(commandOf),
+]);
 
 export const COMMANDS = [...COMMAND_INFO.keys()];
 

@@ -4,7 +4,10 @@ import { MCP_PROVIDER } from './ids.ts';
 
 /** Cursor has an API of its own for this. */
 interface CursorApi {
-  mcp?: { registerServer(config: { name: string; server: CliCommand }): void; unregisterServer(name: string): void };
+  mcp?: {
+    registerServer(config: { name: string; server: CliCommand }): void;
+    unregisterServer(name: string): void;
+  };
 }
 
 const NAME = 'agent-storage';
@@ -17,7 +20,10 @@ export function registerMcpServer(context: vscode.ExtensionContext): vscode.Disp
     return new vscode.Disposable(() => inCursor.unregisterServer(NAME));
   }
   // Some forks leave this part of the API out.
-  const register = (vscode.lm as Partial<typeof vscode.lm> | undefined)?.registerMcpServerDefinitionProvider;
-  const provideMcpServerDefinitions = (): vscode.McpServerDefinition[] => [new vscode.McpStdioServerDefinition('Agent Storage', server.command, server.args, server.env)];
+  const register = (vscode.lm as Partial<typeof vscode.lm> | undefined)
+    ?.registerMcpServerDefinitionProvider;
+  const provideMcpServerDefinitions = (): vscode.McpServerDefinition[] => [
+    new vscode.McpStdioServerDefinition('Agent Storage', server.command, server.args, server.env),
+  ];
   return register?.(MCP_PROVIDER, { provideMcpServerDefinitions }) ?? vscode.Disposable.from();
 }

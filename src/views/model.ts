@@ -19,11 +19,16 @@ export class Model implements vscode.Disposable {
   readonly host: Host;
   readonly log: vscode.LogOutputChannel;
   private readonly changes = new vscode.EventEmitter<Overview>();
-  private readonly unattendedRuns = new vscode.EventEmitter<{ report: ReportView; by: HistoryEntry['by'] }>();
+  private readonly unattendedRuns = new vscode.EventEmitter<{
+    report: ReportView;
+    by: HistoryEntry['by'];
+  }>();
   readonly onDidChange = this.changes.event;
   readonly onDidRunUnattended = this.unattendedRuns.event;
   private readonly listeners = new Map<number, (progress: Progress) => void>();
-  private readonly focus = vscode.window.onDidChangeWindowState(({ focused }) => focused && Date.now() - this.refreshed > STALE_MS && this.refresh());
+  private readonly focus = vscode.window.onDidChangeWindowState(
+    ({ focused }) => focused && Date.now() - this.refreshed > STALE_MS && this.refresh(),
+  );
   private thread: Thread<EditorService> | undefined;
   private lastTask = 0;
   private refreshed = Date.now();
@@ -41,29 +46,41 @@ export class Model implements vscode.Disposable {
 
   async refresh(): Promise<void> {
     this.refreshed = Date.now();
-    await this.engine.refresh().catch((error) => this.isDisposed || this.log.error(reasonOf(error)));
+    await this.engine
+      .refresh()
+      .catch((error) => this.isDisposed || this.log.error(reasonOf(error)));
   }
 
   /** Runs a call that may take long. If it does, a notification shows its progress and can cancel it. */
-  async task<T>(title: string, call: (task: number) => Promise<T>, onProgress?: (progress: Progress) => void): Promise<T> {
+  async task<T>(
+    title: string,
+    call: (task: number) => Promise<T>,
+    onProgress?: (progress: Progress) => void,
+  ): Promise<T> {
     const task = ++this.lastTask;
     let bar: vscode.Progress<{ message: string; increment: number }> | undefined;
     let [shown, isCancelled] = [0, false];
     this.listeners.set(task, (progress) => {
-      bar?.report({ message: inert(progress.label, 80), increment: 100 * Math.max(0, progress.fraction - shown) });
+      bar?.report({
+        message: inert(progress.label, 80),
+        increment: 100 * Math.max(0, progress.fraction - shown),
+      });
       if (bar) shown = Math.max(shown, progress.fraction);
       onProgress?.(progress);
     });
     const result = call(task);
     const showBar = (): unknown =>
-      vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title, cancellable: true }, (progress, token) => {
-        bar = progress;
-        token.onCancellationRequested(() => {
-          isCancelled = true;
-          void this.engine.cancel(task);
-        });
-        return result.catch(() => {});
-      });
+      vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+        (progress, token) => {
+          bar = progress;
+          token.onCancellationRequested(() => {
+            isCancelled = true;
+            void this.engine.cancel(task);
+          });
+          return result.catch(() => {});
+        },
+      );
     const timer = setTimeout(showBar, QUICK_MS);
     try {
       return await result;

@@ -18,7 +18,8 @@ export class Notices implements vscode.Disposable {
       model.onDidChange((overview) => this.onChange(overview)),
       model.onDidRunUnattended(({ report, by }) => {
         model.log.info(`Run by ${by}\n${report.text}`);
-        if (by === 'when closed' || report.changed > 0 || report.hasFailures) flow.showReport(report);
+        if (by === 'when closed' || report.changed > 0 || report.hasFailures)
+          flow.showReport(report);
       }),
     );
   }
@@ -29,19 +30,26 @@ export class Notices implements vscode.Disposable {
 
   private onChange({ exposed, problems, isCareWaiting }: Overview): void {
     if (isCareWaiting && !this.wasCareWaiting) {
-      const text = 'The settings would have automatic care remove more than you have agreed to. It holds back until you have seen that plan.';
-      this.flow.notify('showWarningMessage', text, { 'Review plan': () => this.flow.setAutomaticCare(true) });
+      const text =
+        'The settings would have automatic care remove more than you have agreed to. It holds back until you have seen that plan.';
+      this.flow.notify('showWarningMessage', text, {
+        'Review plan': () => this.flow.setAutomaticCare(true),
+      });
     }
     this.wasCareWaiting = isCareWaiting;
     const isNew = (subject: string): boolean => this.told.size < this.told.add(subject).size;
     const sessions = exposed.filter(isNew);
     if (sessions.length > 0) {
       const text = `A fork or revert goes back into ${count(sessions.length, 'optimized session')}, so the model would see notes in place of pictures. Undo gives them back.`;
-      this.flow.notify('showWarningMessage', text, { Undo: () => this.flow.run({ action: 'undo', sessions }) });
+      this.flow.notify('showWarningMessage', text, {
+        Undo: () => this.flow.run({ action: 'undo', sessions }),
+      });
     }
     for (const problem of problems.filter(isNew)) {
       const open = (): unknown => vscode.commands.executeCommand(commandId('openSettingsFile'));
-      this.flow.notify('showWarningMessage', problem, { 'Open settings file': problem.includes('settings.json') && open });
+      this.flow.notify('showWarningMessage', problem, {
+        'Open settings file': problem.includes('settings.json') && open,
+      });
     }
   }
 }

@@ -13,16 +13,30 @@ interface Warning {
 const FREE_UP_SPACE: vscode.Command = { command: commandId('freeUpSpace'), title: 'Free up space' };
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-function warningsOf({ bytes, freeDisk, growthPerDay = 0, largestSession: largest }: Overview): Warning[] {
-  const limit = (name: Threshold): number => vscode.workspace.getConfiguration('agentStorage').get<number>(name, 0) * 1e9;
-  const isOver = (amount: number, name: Threshold): boolean => limit(name) > 0 && amount > limit(name);
+function warningsOf({
+  bytes,
+  freeDisk,
+  growthPerDay = 0,
+  largestSession: largest,
+}: Overview): Warning[] {
+  const limit = (name: Threshold): number =>
+    vscode.workspace.getConfiguration('agentStorage').get<number>(name, 0) * 1e9;
+  const isOver = (amount: number, name: Threshold): boolean =>
+    limit(name) > 0 && amount > limit(name);
   const warnings: Warning[] = [];
   const warn = (text: string, fix = FREE_UP_SPACE): void => void warnings.push({ text, fix });
-  if (bytes > 0 && freeDisk !== undefined && freeDisk < limit('warnBelowFreeDiskGB')) warn(`Only ${formatBytes(freeDisk)} of the disk is free.`);
-  if (isOver(bytes, 'warnAboveTotalGB')) warn(`That is more than ${formatBytes(limit('warnAboveTotalGB'))}.`);
-  if (isOver(growthPerDay, 'warnAboveGrowthGBPerDay')) warn(`It is growing by ${formatBytes(growthPerDay)} a day.`);
+  if (bytes > 0 && freeDisk !== undefined && freeDisk < limit('warnBelowFreeDiskGB'))
+    warn(`Only ${formatBytes(freeDisk)} of the disk is free.`);
+  if (isOver(bytes, 'warnAboveTotalGB'))
+    warn(`That is more than ${formatBytes(limit('warnAboveTotalGB'))}.`);
+  if (isOver(growthPerDay, 'warnAboveGrowthGBPerDay'))
+    warn(`It is growing by ${formatBytes(growthPerDay)} a day.`);
   if (largest && isOver(largest.bytes, 'warnAboveSessionGB')) {
-    warn(`One session holds ${formatBytes(largest.bytes)}: ${inert(largest.title, 60)}`, { command: commandId('openSession'), title: 'Open session', arguments: [largest.key] });
+    warn(`One session holds ${formatBytes(largest.bytes)}: ${inert(largest.title, 60)}`, {
+      command: commandId('openSession'),
+      title: 'Open session',
+      arguments: [largest.key],
+    });
   }
   return warnings;
 }
@@ -42,7 +56,9 @@ export class StatusBar implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       this.item,
       model.onDidChange(() => this.update()),
-      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('agentStorage') && this.update()),
+      vscode.workspace.onDidChangeConfiguration(
+        (event) => event.affectsConfiguration('agentStorage') && this.update(),
+      ),
     );
   }
 
@@ -63,16 +79,27 @@ export class StatusBar implements vscode.Disposable {
     const snoozeLeft = this.memory.get<number>('snoozedUntil', 0) - Date.now();
     const warnings = warningsOf(overview);
     const isWarning = warnings.length > 0 && snoozeLeft <= 0;
-    const lines = [`Coding agents hold ${formatBytes(overview.bytes)}.`, ...warnings.map(({ text }) => text)];
+    const lines = [
+      `Coding agents hold ${formatBytes(overview.bytes)}.`,
+      ...warnings.map(({ text }) => text),
+    ];
     item.text = `$(${isWarning ? 'warning' : 'database'}) ${formatBytes(overview.bytes)}`;
-    item.backgroundColor = isWarning ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    item.backgroundColor = isWarning
+      ? new vscode.ThemeColor('statusBarItem.warningBackground')
+      : undefined;
     item.command = isWarning ? warnings[0].fix : commandId('openDashboard');
     item.accessibilityInformation = { label: lines.join(' ') };
     // Plain text, since Markdown would make a link of any address in a title.
-    item.tooltip = [...lines, isWarning ? 'Click to fix it. To snooze, run "Agent Storage: Snooze Warnings".' : 'Click for the dashboard.'].join('\n');
+    item.tooltip = [
+      ...lines,
+      isWarning
+        ? 'Click to fix it. To snooze, run "Agent Storage: Snooze Warnings".'
+        : 'Click for the dashboard.',
+    ].join('\n');
     if (overview.bytes > 0) item.show();
     else item.hide();
     clearTimeout(this.wakeUp);
-    if (snoozeLeft > 0) this.wakeUp = setTimeout(() => this.update(), Math.min(snoozeLeft, LONGEST_TIMER_MS));
+    if (snoozeLeft > 0)
+      this.wakeUp = setTimeout(() => this.update(), Math.min(snoozeLeft, LONGEST_TIMER_MS));
   }
 }

@@ -14,8 +14,25 @@ interface Look {
   onClick?: CommandName;
 }
 
-function sessionIcon({ inUse, problem, kept, pinned, compressed, archived, figures, origin }: SessionRow): string {
-  const icons = { warning: problem, 'circle-filled': inUse, pinned: kept || pinned, 'file-zip': compressed, sparkle: figures?.optimized, archive: archived, hubot: origin === 'subagent' };
+function sessionIcon({
+  inUse,
+  problem,
+  kept,
+  pinned,
+  compressed,
+  archived,
+  figures,
+  origin,
+}: SessionRow): string {
+  const icons = {
+    warning: problem,
+    'circle-filled': inUse,
+    pinned: kept || pinned,
+    'file-zip': compressed,
+    sparkle: figures?.optimized,
+    archive: archived,
+    hubot: origin === 'subagent',
+  };
   return Object.entries(icons).find(([, holds]) => holds)?.[0] ?? 'comment-discussion';
 }
 
@@ -23,19 +40,33 @@ function sessionLook({ row, subagents, bytes }: Extract<TreeEntry, { kind: 'sess
   const { figures } = row;
   return {
     icon: sessionIcon(row),
-    remarks: [...marksOf(row), subagents > 0 && `${formatBytes(row.bytes)} and ${count(subagents, 'subagent')}`, Boolean(figures?.repeatedBytes) && `${formatBytes(figures!.repeatedBytes)} repeats`],
+    remarks: [
+      ...marksOf(row),
+      subagents > 0 && `${formatBytes(row.bytes)} and ${count(subagents, 'subagent')}`,
+      Boolean(figures?.repeatedBytes) && `${formatBytes(figures!.repeatedBytes)} repeats`,
+    ],
     tooltip: [
       row.title,
       `${row.agentName} · ${row.origin} · last used ${formatDate(row.lastUsed)}`,
       row.project,
       `${formatBytes(row.bytes)} on disk${subagents > 0 ? `, and ${formatBytes(bytes)} with its ${count(subagents, 'subagent')}` : ''}`,
-      figures && figures.mediaCount > 0 && `${count(figures.uniqueMediaCount, 'picture')}, stored ${count(figures.mediaCount, 'time')}`,
-      figures && figures.lossless > 0 && `About ${formatBytes(figures.lossless)} can be freed with no loss`,
+      figures &&
+        figures.mediaCount > 0 &&
+        `${count(figures.uniqueMediaCount, 'picture')}, stored ${count(figures.mediaCount, 'time')}`,
+      figures &&
+        figures.lossless > 0 &&
+        `About ${formatBytes(figures.lossless)} can be freed with no loss`,
       row.archived && 'Archiving freed nothing: it only moved the session.',
       row.problem,
       row.path,
     ],
-    abilities: [...actionsFor(row), row.kept ? 'unkeep' : 'keep', row.waiting && 'waiting', Boolean(figures?.mediaCount) && 'pictures', 'reveal'],
+    abilities: [
+      ...actionsFor(row),
+      row.kept ? 'unkeep' : 'keep',
+      row.waiting && 'waiting',
+      Boolean(figures?.mediaCount) && 'pictures',
+      'reveal',
+    ],
   };
 }
 
@@ -44,19 +75,36 @@ function lookOf(entry: TreeEntry): Look {
     case 'agent':
       return { icon: 'robot', abilities: [entry.hasOwnCleanup && 'own-cleanup'] };
     case 'store':
-      return { icon: 'database', remarks: [count(entry.files, 'file')], tooltip: [entry.root], abilities: ['reveal'] };
+      return {
+        icon: 'database',
+        remarks: [count(entry.files, 'file')],
+        tooltip: [entry.root],
+        abilities: ['reveal'],
+      };
     case 'group':
       return { icon: 'folder', remarks: [count(entry.sessions, 'session')], tooltip: [entry.name] };
     case 'session':
       return sessionLook(entry);
     case 'media':
-      return { icon: 'file-media', remarks: [`${formatBytes(entry.media.bytes)} each`], onClick: 'openPicture' };
+      return {
+        icon: 'file-media',
+        remarks: [`${formatBytes(entry.media.bytes)} each`],
+        onClick: 'openPicture',
+      };
     case 'files':
       return { icon: 'files' };
     case 'category':
-      return { icon: entry.category === 'protected' ? 'lock' : 'folder', abilities: [entry.paths.length > 0 && 'clean'] };
+      return {
+        icon: entry.category === 'protected' ? 'lock' : 'folder',
+        abilities: [entry.paths.length > 0 && 'clean'],
+      };
     case 'cleanable':
-      return { icon: 'file', remarks: [entry.item.what], tooltip: [entry.item.what, entry.item.cost, ...entry.item.paths], abilities: ['clean', 'reveal'] };
+      return {
+        icon: 'file',
+        remarks: [entry.item.what],
+        tooltip: [entry.item.what, entry.item.cost, ...entry.item.paths],
+        abilities: ['clean', 'reveal'],
+      };
     case 'more':
       return { icon: 'ellipsis', onClick: 'showMore' };
     case 'fact':
@@ -70,8 +118,14 @@ function lookOf(entry: TreeEntry): Look {
 export function treeItem(entry: TreeEntry, isExpanded: boolean): vscode.TreeItem {
   const { icon, remarks = [], tooltip, abilities = [], onClick } = lookOf(entry);
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  const label = entry.kind === 'problem' ? inert(entry.label) : `${formatBytes(entry.bytes)}\u2002${inert(entry.label, 80)}`;
-  const item = new vscode.TreeItem(label, !entry.hasChildren ? None : isExpanded ? Expanded : Collapsed);
+  const label =
+    entry.kind === 'problem'
+      ? inert(entry.label)
+      : `${formatBytes(entry.bytes)}\u2002${inert(entry.label, 80)}`;
+  const item = new vscode.TreeItem(
+    label,
+    !entry.hasChildren ? None : isExpanded ? Expanded : Collapsed,
+  );
   item.id = entry.id;
   item.iconPath = new vscode.ThemeIcon(icon);
   item.description = remarks.filter(Boolean).join(' · ');

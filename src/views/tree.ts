@@ -27,13 +27,24 @@ export class SessionTree implements vscode.TreeDataProvider<TreeEntry>, vscode.D
   constructor(context: vscode.ExtensionContext, model: Model) {
     this.model = model;
     this.memory = context.globalState;
-    this.arrangement = this.memory.get<Arrangement>('arrangement', { groupBy: 'agent', minBytes: 0 });
-    this.view = vscode.window.createTreeView(TREE_VIEW, { treeDataProvider: this, canSelectMany: true, showCollapseAll: true });
+    this.arrangement = this.memory.get<Arrangement>('arrangement', {
+      groupBy: 'agent',
+      minBytes: 0,
+    });
+    this.view = vscode.window.createTreeView(TREE_VIEW, {
+      treeDataProvider: this,
+      canSelectMany: true,
+      showCollapseAll: true,
+    });
     this.subscription = model.onDidChange((overview) => this.update(overview));
   }
 
   getChildren(parent?: TreeEntry): Promise<TreeEntry[]> {
-    return this.model.engine.tree({ ...this.arrangement, parent, limit: this.limits.get(parent?.id ?? '') ?? PAGE });
+    return this.model.engine.tree({
+      ...this.arrangement,
+      parent,
+      limit: this.limits.get(parent?.id ?? '') ?? PAGE,
+    });
   }
 
   getTreeItem(entry: TreeEntry): vscode.TreeItem {
@@ -58,11 +69,21 @@ export class SessionTree implements vscode.TreeDataProvider<TreeEntry>, vscode.D
 
   private update({ isScanning, isAnalysing, composition, flows, retention }: Overview): void {
     const { minBytes } = this.arrangement;
-    const activity = isScanning ? 'scanning…' : isAnalysing && `analysing ${percent(composition.analysed, composition.analysable)}`;
+    const activity = isScanning
+      ? 'scanning…'
+      : isAnalysing && `analysing ${percent(composition.analysed, composition.analysable)}`;
     this.view.description = activity || undefined;
     this.view.message = minBytes > 0 ? `Showing ${formatBytes(minBytes)} and more.` : undefined;
-    void vscode.commands.executeCommand('setContext', 'agentStorage.state', isScanning ? 'scanning' : flows.length > 0 ? 'ready' : 'empty');
-    void vscode.commands.executeCommand('setContext', 'agentStorage.canReclaim', retention !== undefined);
+    void vscode.commands.executeCommand(
+      'setContext',
+      'agentStorage.state',
+      isScanning ? 'scanning' : flows.length > 0 ? 'ready' : 'empty',
+    );
+    void vscode.commands.executeCommand(
+      'setContext',
+      'agentStorage.canReclaim',
+      retention !== undefined,
+    );
     this.changes.fire();
   }
 }

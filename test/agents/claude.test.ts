@@ -8,13 +8,21 @@ import { age, put, sizeOf, snapshot, transcriptsIn } from '../support/home.ts';
 import { claudeHome } from '../support/real-homes.ts';
 import { assertSameTexts } from '../support/same.ts';
 
-const recordsOf = (file) => fs.readFileSync(file, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
-const skeleton = (file) => recordsOf(file).map(({ type, uuid, parentUuid }) => [type, uuid, parentUuid]);
+const recordsOf = (file) =>
+  fs
+    .readFileSync(file, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+const skeleton = (file) =>
+  recordsOf(file).map(({ type, uuid, parentUuid }) => [type, uuid, parentUuid]);
 
 /** What the user and the assistant said, in a request. */
 const saidIn = (request) =>
   JSON.parse(request)
-    .flatMap(({ content }) => (typeof content === 'string' ? [content] : content.flatMap((block) => block.text ?? [])))
+    .flatMap(({ content }) =>
+      typeof content === 'string' ? [content] : content.flatMap((block) => block.text ?? []),
+    )
     .filter((text) => !/removed\]$|^\[Image: source/.test(text))
     .join('')
     .replace(/\s+/g, '');
@@ -23,14 +31,20 @@ for (const version of [CLAUDE.current, CLAUDE.old]) {
   describe(`Claude Code ${version}`, () => {
     const requests = async (home, ids) => {
       const seen = {};
-      for (const name of ['images', 'bulk', 'subagent', 'fork']) seen[name] = await resumeRequest(version, home, ids[name]);
+      for (const name of ['images', 'bulk', 'subagent', 'fork'])
+        seen[name] = await resumeRequest(version, home, ids[name]);
       return seen;
     };
 
     const opensInTerminal = async function (home, ids) {
       if (process.platform === 'win32') return; // No tmux there.
-      for (const [name, words] of [['images', /Finished images/], ['bulk', /Finished bulk/], ['subagent', /Finished delegate/]]) {
-        for (const screen of await terminalScreens(version, home, ids[name], words)) assert.doesNotMatch(screen, /ERROR|TypeError|Cannot read/, screen);
+      for (const [name, words] of [
+        ['images', /Finished images/],
+        ['bulk', /Finished bulk/],
+        ['subagent', /Finished delegate/],
+      ]) {
+        for (const screen of await terminalScreens(version, home, ids[name], words))
+          assert.doesNotMatch(screen, /ERROR|TypeError|Cannot read/, screen);
       }
     };
 
@@ -38,35 +52,66 @@ for (const version of [CLAUDE.current, CLAUDE.old]) {
       const { home, ids } = await claudeHome(version);
       const sessions = await sessionsOf(home);
       const plain = sessions.find((session) => session.id === ids.plain);
-      assert.deepEqual([plain.title, plain.origin, path.basename(plain.project)], ['RIG:reply Hello.', version === CLAUDE.old ? 'other' : 'cli', 'work']);
-      assert.deepEqual(sessions.filter((session) => session.origin === 'subagent').map((session) => session.parentId), [ids.subagent]);
+      assert.deepEqual(
+        [plain.title, plain.origin, path.basename(plain.project)],
+        ['RIG:reply Hello.', version === CLAUDE.old ? 'other' : 'cli', 'work'],
+      );
+      assert.deepEqual(
+        sessions
+          .filter((session) => session.origin === 'subagent')
+          .map((session) => session.parentId),
+        [ids.subagent],
+      );
       const { uniqueMediaCount, compactions } = await analysisOf(home, ids.images);
       assert.deepEqual([uniqueMediaCount, compactions], [5, 1]);
     });
 
     it('resumes with the same request after Optimize, and Undo restores every byte after it has appended', async () => {
       const { home, ids, transcripts, fileOf } = await claudeHome(version);
-      const [originals, before] = [transcripts.map((file) => fs.readFileSync(file)), await requests(home, ids)];
+      const [originals, before] = [
+        transcripts.map((file) => fs.readFileSync(file)),
+        await requests(home, ids),
+      ];
       const delegating = transcripts.filter((file) => file.includes(ids.subagent));
       const [imagesSize, delegatingSize] = [sizeOf(fileOf(ids.images)), sizeOf(...delegating)];
 
       await change(home, ['optimize', ids.images, ids.bulk, ids.subagent, ids.fork]);
       assert.ok(sizeOf(fileOf(ids.images)) < 0.7 * imagesSize);
-      if (version === CLAUDE.old) assert.ok(sizeOf(...delegating) < 0.1 * delegatingSize, `${sizeOf(...delegating)} of ${delegatingSize} is left`);
+      if (version === CLAUDE.old)
+        assert.ok(
+          sizeOf(...delegating) < 0.1 * delegatingSize,
+          `${sizeOf(...delegating)} of ${delegatingSize} is left`,
+        );
       assertSameTexts(await requests(home, ids), before);
       await opensInTerminal(home, ids);
 
-      for (const name of ['images', 'subagent']) await talk(version, home, ['RIG:reply One more turn.'], ['--resume', ids[name]]);
-      const forked = await talk(version, home, ['RIG:reply A fork of it.'], ['--resume', ids.images, '--fork-session']);
+      for (const name of ['images', 'subagent'])
+        await talk(version, home, ['RIG:reply One more turn.'], ['--resume', ids[name]]);
+      const forked = await talk(
+        version,
+        home,
+        ['RIG:reply A fork of it.'],
+        ['--resume', ids.images, '--fork-session'],
+      );
       age(projectFolder(home), 1);
       await act(home, ['optimize', '--all']);
       await change(home, ['undo', '--all']);
-      transcripts.forEach((file, i) => assert.ok(fs.readFileSync(file).subarray(0, originals[i].length).equals(originals[i]), file));
+      transcripts.forEach((file, i) =>
+        assert.ok(
+          fs.readFileSync(file).subarray(0, originals[i].length).equals(originals[i]),
+          file,
+        ),
+      );
       assert.match(await resumeRequest(version, home, ids.images), /One more turn/);
       assert.equal((await analysisOf(home, forked)).references, 0);
     });
 
-    for (const [action, first] of [['trim'], ['remove-media'], ['trim', 'optimize'], ['remove-media', 'optimize']]) {
+    for (const [action, first] of [
+      ['trim'],
+      ['remove-media'],
+      ['trim', 'optimize'],
+      ['remove-media', 'optimize'],
+    ]) {
       it(`resumes with all that was said, and opens in the terminal, after ${first ? `${first} and ` : ''}${action}`, async () => {
         const { home, ids, transcripts, fileOf } = await claudeHome(version);
         const [skeletons, before] = [transcripts.map(skeleton), await requests(home, ids)];
@@ -74,17 +119,33 @@ for (const version of [CLAUDE.current, CLAUDE.old]) {
         const { notes } = await change(home, [action, '--all']);
         assert.deepEqual(transcripts.map(skeleton), skeletons);
         const after = await requests(home, ids);
-        for (const name of Object.keys(before)) assert.equal(saidIn(after[name]), saidIn(before[name]), name);
+        for (const name of Object.keys(before))
+          assert.equal(saidIn(after[name]), saidIn(before[name]), name);
         if (!first) await opensInTerminal(home, ids);
 
-        assert.deepEqual((await act(home, ['undo', '--all'])).notes.filter((note) => /cannot be undone/.test(note)), []);
+        assert.deepEqual(
+          (await act(home, ['undo', '--all'])).notes.filter((note) =>
+            /cannot be undone/.test(note),
+          ),
+          [],
+        );
         const images = fs.readFileSync(fileOf(ids.images), 'utf8');
         if (action === 'remove-media') {
-          assert.ok(!images.includes('iVBORw0KGgo') && after.images.includes('thought-images-0') && !after.images.includes('thought-images-1'));
+          assert.ok(
+            !images.includes('iVBORw0KGgo') &&
+              after.images.includes('thought-images-0') &&
+              !after.images.includes('thought-images-1'),
+          );
           assert.match(notes.join(), /Thinking that came after a removed picture goes too/);
         } else {
-          assert.ok(!images.includes('thought-images-0 line 399') && after.images.includes('thought-images-1 line 4'));
-          assert.match(fs.readFileSync(fileOf(ids.bulk), 'utf8'), /\[[\d.]+ kB cut by Agent Storage\]/);
+          assert.ok(
+            !images.includes('thought-images-0 line 399') &&
+              after.images.includes('thought-images-1 line 4'),
+          );
+          assert.match(
+            fs.readFileSync(fileOf(ids.bulk), 'utf8'),
+            /\[[\d.]+ kB cut by Agent Storage\]/,
+          );
         }
       });
     }
@@ -94,7 +155,10 @@ for (const version of [CLAUDE.current, CLAUDE.old]) {
       await using claude = await Claude.start(version, home, ['--resume', ids.images]);
       await claude.say('RIG:reply Still here.');
       if (version === CLAUDE.current) age(fileOf(ids.images), 1);
-      assert.match(await refusal(home, ['optimize', ids.images]), version === CLAUDE.current ? /Claude Code has it open/ : /last 10 minutes/);
+      assert.match(
+        await refusal(home, ['optimize', ids.images]),
+        version === CLAUDE.current ? /Claude Code has it open/ : /last 10 minutes/,
+      );
       await change(home, ['optimize', ids.subagent]);
     });
 
@@ -110,7 +174,14 @@ for (const version of [CLAUDE.current, CLAUDE.old]) {
 
       await change(home, ['delete', ids.bulk, ids.subagent]);
       assert.deepEqual(transcriptsIn(home), [ids.plain, ids.images, ids.fork].map(fileOf).sort());
-      assert.deepEqual([fs.existsSync(memory), fs.existsSync(path.join(folder, ids.subagent)), fs.existsSync(path.join(home, '.claude/file-history', ids.bulk))], [true, false, false]);
+      assert.deepEqual(
+        [
+          fs.existsSync(memory),
+          fs.existsSync(path.join(folder, ids.subagent)),
+          fs.existsSync(path.join(home, '.claude/file-history', ids.bulk)),
+        ],
+        [true, false, false],
+      );
       assert.deepEqual(snapshot(path.join(folder, ids.bulk, 'tool-results')), results);
       assertSameTexts({ fork: await resumeRequest(version, home, ids.fork) }, { fork: before });
       await assert.rejects(resumeRequest(version, home, ids.bulk), /No conversation found/);

@@ -15,16 +15,29 @@ for (const version of [CODEX.current, CODEX.legacy]) {
     it('keeps resume, fork, the UI and a revert to any turn, and Undo restores every byte', async () => {
       const { home, ids, transcripts, fileOf } = await codexHome(version);
       const looks = async () => {
-        const seen = await everyLook(version, home, { images: ids.images, fork: ids.fork, archived: ids.archived });
-        for (let turns = 1; turns <= 14; turns++) seen[`back ${turns}`] = await observe(version, home, LOOKS.takeBack(ids.images, turns));
+        const seen = await everyLook(version, home, {
+          images: ids.images,
+          fork: ids.fork,
+          archived: ids.archived,
+        });
+        for (let turns = 1; turns <= 14; turns++)
+          seen[`back ${turns}`] = await observe(version, home, LOOKS.takeBack(ids.images, turns));
         return seen;
       };
       const [bytes, before] = [snapshot(transcripts), await looks()];
       const { notes } = await json(home, ['compress', ids.images, '--dry-run'], using(version));
-      assert.match(notes.join(), new RegExp(`Resuming it will take ${(fs.statSync(fileOf(ids.images)).size / 1e6).toPrecision(3).replace(/0$/, '')} MB`));
+      assert.match(
+        notes.join(),
+        new RegExp(
+          `Resuming it will take ${(fs.statSync(fileOf(ids.images)).size / 1e6).toPrecision(3).replace(/0$/, '')} MB`,
+        ),
+      );
 
       await change(home, ['compress', '--all'], using(version));
-      assert.deepEqual(transcriptsIn(home), transcripts.map((file) => `${file}.zst`));
+      assert.deepEqual(
+        transcriptsIn(home),
+        transcripts.map((file) => `${file}.zst`),
+      );
       assert.ok((await sessionsOf(home)).every((session) => session.compressed && session.title));
       assertSameTexts(await looks(), before);
 
@@ -47,8 +60,13 @@ for (const version of [CODEX.current, CODEX.legacy]) {
 
       await change(home, ['compress', '--all'], using(version));
       await change(home, ['remove-media', ids.images, ids.fork]);
-      assert.ok(!MEDIA_RUN.test(zlib.zstdDecompressSync(fs.readFileSync(`${fileOf(ids.images)}.zst`)).toString()));
-      for (const [name, seen] of Object.entries(await everyLook(version, home, threads))) assert.ok(!MEDIA_RUN.test(seen) && seen.includes('round 3'), name);
+      assert.ok(
+        !MEDIA_RUN.test(
+          zlib.zstdDecompressSync(fs.readFileSync(`${fileOf(ids.images)}.zst`)).toString(),
+        ),
+      );
+      for (const [name, seen] of Object.entries(await everyLook(version, home, threads)))
+        assert.ok(!MEDIA_RUN.test(seen) && seen.includes('round 3'), name);
     });
   });
 }
@@ -57,7 +75,11 @@ describe('Compress', () => {
   it('refuses a fork base when an older Codex uses the home, and names it', async () => {
     const { home, ids } = await codexHome(CODEX.current);
     const reason = await refusal(home, ['compress', ids.images], using(CODEX.legacy));
-    assert.ok(reason.includes(`${codexBinary(CODEX.legacy)} is version ${CODEX.legacy}`) && reason.includes('0.152.0'), reason);
+    assert.ok(
+      reason.includes(`${codexBinary(CODEX.legacy)} is version ${CODEX.legacy}`) &&
+        reason.includes('0.152.0'),
+      reason,
+    );
     await change(home, ['compress', ids.editor], using(CODEX.legacy));
   });
 
@@ -73,6 +95,9 @@ describe('Compress', () => {
     }
     assert.ok((await change(home, ['optimize', ids.images])).freedBytes > 0);
     assert.deepEqual([fs.existsSync(file), fs.existsSync(`${file}.zst`)], [false, true]);
-    assertSameTexts(await everyLook(CODEX.current, home, { images: ids.images, fork: ids.fork }), before);
+    assertSameTexts(
+      await everyLook(CODEX.current, home, { images: ids.images, fork: ids.fork }),
+      before,
+    );
   });
 });

@@ -23,7 +23,9 @@ function inProjection(home, use) {
 /** All that Codex reads of a home, so that two homes in the same state are tried on it only once. */
 function stateOf(home) {
   const rows = inProjection(copyCodexHome(home), (database) =>
-    ['thread_history_projection_state', 'thread_turns', 'thread_items'].map((table) => database.prepare(`SELECT * FROM ${table} ORDER BY 1, 2, 3`).all()),
+    ['thread_history_projection_state', 'thread_turns', 'thread_items'].map((table) =>
+      database.prepare(`SELECT * FROM ${table} ORDER BY 1, 2, 3`).all(),
+    ),
   );
   return JSON.stringify([Object.values(snapshot(transcriptsIn(home))), rows]);
 }
@@ -55,17 +57,28 @@ describe("Codex's fork transaction", function () {
         await change(finished, [action, threads.base]);
         const [before, after] = [await looks(start), await looks(finished)];
         if (action !== 'remove-media') assertSameTexts(after, before);
-        if (action === 'undo') assert.ok(fs.statSync(transcriptsIn(finished).find((file) => file.includes(threads.fork))).size > fs.statSync(transcriptsIn(start).find((file) => file.includes(threads.fork))).size);
+        if (action === 'undo')
+          assert.ok(
+            fs.statSync(transcriptsIn(finished).find((file) => file.includes(threads.fork))).size >
+              fs.statSync(transcriptsIn(start).find((file) => file.includes(threads.fork))).size,
+          );
         const [tried, end] = [new Set([stateOf(start), stateOf(finished)]), stateOf(finished)];
 
         let at = 0;
-        for (let hasStruck = true; hasStruck; ) {
+        for (let hasStruck = true; hasStruck;) {
           const home = copyCodexHome(start);
-          hasStruck = (await run(home, [action, threads.base, '--yes'], withFault({ at: ++at, kind }))).stderr.includes('FAULT STRUCK');
+          hasStruck = (
+            await run(home, [action, threads.base, '--yes'], withFault({ at: ++at, kind }))
+          ).stderr.includes('FAULT STRUCK');
           if (tried.size < tried.add(stateOf(home)).size) {
             for (const [name, id] of Object.entries(threads)) {
-              const request = await observe(version, home, LOOKS.resume(id)).catch((error) => assert.ok(name !== 'base' && /missing source rollout/.test(error.message), error));
-              assert.ok([undefined, before[`${name} resume`], after[`${name} resume`]].includes(request), `${name} has another history after step ${at}`);
+              const request = await observe(version, home, LOOKS.resume(id)).catch((error) =>
+                assert.ok(name !== 'base' && /missing source rollout/.test(error.message), error),
+              );
+              assert.ok(
+                [undefined, before[`${name} resume`], after[`${name} resume`]].includes(request),
+                `${name} has another history after step ${at}`,
+              );
             }
           }
           await act(home, [action, threads.base]);
@@ -73,23 +86,41 @@ describe("Codex's fork transaction", function () {
           assert.deepEqual(leftovers(home), [], `after step ${at}`);
           fs.rmSync(home, { recursive: true });
         }
-        assert.ok(at > 25 && (kind !== 'kill' || tried.size > 4), `${at} steps and ${tried.size} states`);
+        assert.ok(
+          at > 25 && (kind !== 'kill' || tried.size > 4),
+          `${at} steps and ${tried.size} states`,
+        );
       });
     }
   }
 
-  for (const [when, after] of [['before', false], ['after', true]]) {
+  for (const [when, after] of [
+    ['before', false],
+    ['after', true],
+  ]) {
     it(`recovers when Codex went on after a crash just ${when} the rename`, async () => {
       const { home, ids } = await codexHome(version);
       const fork = await everyLook(version, home, { fork: ids.fork });
-      await run(home, ['optimize', ids.images, '--yes'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', after, script: 'process.kill(process.ppid, "SIGKILL")' }));
+      await run(
+        home,
+        ['optimize', ids.images, '--yes'],
+        withFault({
+          on: 'renameSync',
+          match: '\\.new\\.tmp$',
+          after,
+          script: 'process.kill(process.ppid, "SIGKILL")',
+        }),
+      );
       await using codex = await Codex.start(version, home);
       await codex.turn(await codex.resume(ids.images), 'Said between the crash and the recovery.');
       await json(home, ['scan']);
       await codex.turn(ids.images, 'Said after it.');
       await codex[Symbol.asyncDispose]();
       assertSameTexts(await everyLook(version, home, { fork: ids.fork }), fork);
-      assert.match((await everyLook(version, home, { base: ids.images }))['base ui'], /round 0[^]*between the crash[^]*Said after it/);
+      assert.match(
+        (await everyLook(version, home, { base: ids.images }))['base ui'],
+        /round 0[^]*between the crash[^]*Said after it/,
+      );
       assert.deepEqual(leftovers(path.join(home, '.codex')), []);
     });
   }
@@ -114,7 +145,12 @@ describe("Codex's fork transaction", function () {
     let [isRacing, changes] = [true, 0];
     const ours = (async () => {
       for (let round = 0; isRacing; round++) {
-        const child = startCli(home, [round % 2 ? 'undo' : 'optimize', ids.images, '--yes', '--json']);
+        const child = startCli(home, [
+          round % 2 ? 'undo' : 'optimize',
+          ids.images,
+          '--yes',
+          '--json',
+        ]);
         assert.equal(await child.finish(), 0, child.stdout + child.stderr);
         changes += JSON.parse(child.stdout).done.length;
       }
@@ -122,11 +158,17 @@ describe("Codex's fork transaction", function () {
     const [said, forks] = [[], []];
     try {
       // Who wins a round is chance, so it goes on until each side has won enough.
-      for (let round = 0; round < 24 || (round < 120 && Math.min(changes, said.length, forks.length) <= 4); round++) {
+      for (
+        let round = 0;
+        round < 24 || (round < 120 && Math.min(changes, said.length, forks.length) <= 4);
+        round++
+      ) {
         await new Promise((resolve) => setTimeout(resolve, 100 + 13 * (round % 24)));
         await using codex = await Codex.start(version, home);
         // Codex may be turned away while we hold the lock, or while a base is between two files.
-        const id = await (round % 2 ? codex.fork(ids.images) : codex.resume(ids.images)).catch(() => undefined);
+        const id = await (round % 2 ? codex.fork(ids.images) : codex.resume(ids.images)).catch(
+          () => undefined,
+        );
         if (id === ids.images) await codex.turn(id, said[said.push(`Round ${round}.`) - 1]);
         else if (id) forks.push([id, [...said]]);
       }
@@ -134,11 +176,21 @@ describe("Codex's fork transaction", function () {
       isRacing = false;
     }
     await ours;
-    assert.ok(Math.min(changes, said.length, forks.length) > 4, `${changes} changes, ${said.length} turns and ${forks.length} forks`);
+    assert.ok(
+      Math.min(changes, said.length, forks.length) > 4,
+      `${changes} changes, ${said.length} turns and ${forks.length} forks`,
+    );
     await json(home, ['scan']);
     for (const [id, texts] of [[ids.images, said], ...forks]) {
       for (const seen of Object.values(await everyLook(version, home, { id }, ['ui', 'resume']))) {
-        assert.deepEqual([seen.match(/Round \d+\./g) ?? [], seen.includes('Agent Storage: a'), seen.includes('round 3')], [texts, false, true]);
+        assert.deepEqual(
+          [
+            seen.match(/Round \d+\./g) ?? [],
+            seen.includes('Agent Storage: a'),
+            seen.includes('round 3'),
+          ],
+          [texts, false, true],
+        );
       }
     }
   });
@@ -146,23 +198,38 @@ describe("Codex's fork transaction", function () {
   it('is refused for a projection whose schema it does not know, and fails whole on one that is corrupt', async () => {
     const { home, ids, transcripts } = await codexHome(version);
     const before = snapshot(transcripts);
-    inProjection(home, (database) => database.exec('ALTER TABLE thread_items ADD COLUMN blob_offset INTEGER'));
-    assert.match(await refusal(home, ['optimize', ids.images]), /thread_history_1\.sqlite has a column "blob_offset"/);
-    fs.writeFileSync(path.join(home, '.codex/thread_history_1.sqlite'), 'This is no database.'.repeat(100));
-    assert.match(await refusal(home, ['optimize', ids.images], { code: 1 }), /thread_history_1\.sqlite.*not a database/);
+    inProjection(home, (database) =>
+      database.exec('ALTER TABLE thread_items ADD COLUMN blob_offset INTEGER'),
+    );
+    assert.match(
+      await refusal(home, ['optimize', ids.images]),
+      /thread_history_1\.sqlite has a column "blob_offset"/,
+    );
+    fs.writeFileSync(
+      path.join(home, '.codex/thread_history_1.sqlite'),
+      'This is no database.'.repeat(100),
+    );
+    assert.match(
+      await refusal(home, ['optimize', ids.images], { code: 1 }),
+      /thread_history_1\.sqlite.*not a database/,
+    );
     assert.deepEqual([snapshot(transcripts), leftovers(home)], [before, []]);
   });
 
   it('follows sqlite_home to the projection', async () => {
     const { home, ids } = await codexHome(version);
     const moved = path.join(home, 'databases');
-    const [root, names] = [path.join(home, '.codex'), fs.readdirSync(path.join(home, '.codex')).filter((name) => name.includes('.sqlite'))];
+    const [root, names] = [
+      path.join(home, '.codex'),
+      fs.readdirSync(path.join(home, '.codex')).filter((name) => name.includes('.sqlite')),
+    ];
     const before = await everyLook(version, home, { images: ids.images });
     fs.mkdirSync(moved);
     for (const name of names) fs.renameSync(path.join(root, name), path.join(moved, name));
     fs.writeFileSync(path.join(root, 'config.toml'), `sqlite_home = '${moved}'\n`);
     await change(home, ['optimize', ids.images]);
-    for (const name of fs.readdirSync(moved)) fs.renameSync(path.join(moved, name), path.join(root, name));
+    for (const name of fs.readdirSync(moved))
+      fs.renameSync(path.join(moved, name), path.join(root, name));
     assertSameTexts(await everyLook(version, home, { images: ids.images }), before);
   });
 });

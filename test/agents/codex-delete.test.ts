@@ -13,7 +13,11 @@ import { assertSameTexts } from '../support/same.ts';
 async function listed(version, home) {
   await using codex = await Codex.start(version, home);
   const sourceKinds = ['cli', 'vscode', 'exec', 'subAgent', 'subAgentThreadSpawn'];
-  const pages = await Promise.all([false, true].map((archived) => codex.call('thread/list', { archived, sourceKinds, modelProviders: [] })));
+  const pages = await Promise.all(
+    [false, true].map((archived) =>
+      codex.call('thread/list', { archived, sourceKinds, modelProviders: [] }),
+    ),
+  );
   return pages.flatMap((page) => page.data.map((thread) => thread.id)).sort();
 }
 
@@ -30,13 +34,26 @@ for (const version of [CODEX.current, CODEX.legacy]) {
       const { home, ids, fileOf } = await codexHome(version);
       const others = { images: ids.images, fork: ids.fork, editor: ids.editor, plain: ids.plain };
       const before = await everyLook(version, home, others, ['ui', 'resume']);
-      const { planned, plannedBytes } = await json(home, ['delete', ids.parent, ids.archived, '--dry-run'], options());
-      assert.match(planned.find((item) => item.path === fileOf(ids.parent)).includes.join(), new RegExp(`Subagent ${ids.subagent}`));
+      const { planned, plannedBytes } = await json(
+        home,
+        ['delete', ids.parent, ids.archived, '--dry-run'],
+        options(),
+      );
+      assert.match(
+        planned.find((item) => item.path === fileOf(ids.parent)).includes.join(),
+        new RegExp(`Subagent ${ids.subagent}`),
+      );
 
-      assert.equal((await change(home, ['delete', ids.parent, ids.archived], options())).freedBytes, plannedBytes);
+      assert.equal(
+        (await change(home, ['delete', ids.parent, ids.archived], options())).freedBytes,
+        plannedBytes,
+      );
       assert.deepEqual(await listed(version, home), Object.values(others).sort());
       assertSameTexts(await everyLook(version, home, others, ['ui', 'resume']), before);
-      await assert.rejects(everyLook(version, home, { parent: ids.parent }, ['resume']), /no rollout found/);
+      await assert.rejects(
+        everyLook(version, home, { parent: ids.parent }, ['resume']),
+        /no rollout found/,
+      );
     });
 
     it('leaves a thread that Codex holds', async () => {
@@ -52,12 +69,27 @@ describe('Delete, for Codex', () => {
   it('takes a fork base only together with its fork, through the binary of the editor extension', async () => {
     const { home, ids, fileOf } = await codexHome(CODEX.current);
     const system = { darwin: 'macos', win32: 'windows' }[process.platform] ?? 'linux';
-    const bundled = path.join(home, '.cursor/extensions/openai.chatgpt-26.1.2/bin', `${system}-x86_64`, path.basename(codexBinary(CODEX.current)));
+    const bundled = path.join(
+      home,
+      '.cursor/extensions/openai.chatgpt-26.1.2/bin',
+      `${system}-x86_64`,
+      path.basename(codexBinary(CODEX.current)),
+    );
     fs.mkdirSync(path.dirname(bundled), { recursive: true });
     fs.symlinkSync(codexBinary(CODEX.current), bundled);
-    assert.match(await refusal(home, ['delete', ids.images]), new RegExp(`fork ${ids.fork} still reads`));
+    assert.match(
+      await refusal(home, ['delete', ids.images]),
+      new RegExp(`fork ${ids.fork} still reads`),
+    );
     await change(home, ['delete', ids.images, ids.fork]);
-    assert.deepEqual([fs.existsSync(fileOf(ids.images)), fs.existsSync(fileOf(ids.fork)), transcriptsIn(home).length], [false, false, 5]);
+    assert.deepEqual(
+      [
+        fs.existsSync(fileOf(ids.images)),
+        fs.existsSync(fileOf(ids.fork)),
+        transcriptsIn(home).length,
+      ],
+      [false, false, 5],
+    );
   });
 
   for (const kind of ['kill', 'codex dies', 'cancel']) {
@@ -66,21 +98,47 @@ describe('Delete, for Codex', () => {
       const { home: start, ids } = await codexHome(CODEX.current);
       const env = { CODEX_BIN: codexBinary(CODEX.current) };
       const going = ['images', 'fork', 'parent', 'subagent'];
-      const [all, before] = [await listed(CODEX.current, start), await everyLook(CODEX.current, start, { fork: ids.fork, plain: ids.plain }, ['resume'])];
+      const [all, before] = [
+        await listed(CODEX.current, start),
+        await everyLook(CODEX.current, start, { fork: ids.fork, plain: ids.plain }, ['resume']),
+      ];
       const tried = new Set();
       for (let at = 1, isStruck = true; isStruck; at++) {
         const home = copyCodexHome(start);
-        const there = () => Object.keys(ids).filter((name) => transcriptsIn(home).some((file) => file.endsWith(`${ids[name]}.jsonl`)));
-        isStruck = (await run(home, ['delete', ids.images, ids.fork, ids.parent, '--yes'], withFault({ at, kind }, env))).stderr.includes('FAULT STRUCK');
+        const there = () =>
+          Object.keys(ids).filter((name) =>
+            transcriptsIn(home).some((file) => file.endsWith(`${ids[name]}.jsonl`)),
+          );
+        isStruck = (
+          await run(
+            home,
+            ['delete', ids.images, ids.fork, ids.parent, '--yes'],
+            withFault({ at, kind }, env),
+          )
+        ).stderr.includes('FAULT STRUCK');
         await untilUnused(home);
         const left = there();
         if (!tried.has(left.join())) {
           tried.add(left.join());
-          assert.deepEqual(await listed(CODEX.current, home), all.filter((id) => left.some((name) => ids[name] === id)), `at ${at}`);
-          if (left.includes('fork')) assertSameTexts(await everyLook(CODEX.current, home, { fork: ids.fork, plain: ids.plain }, ['resume']), before);
+          assert.deepEqual(
+            await listed(CODEX.current, home),
+            all.filter((id) => left.some((name) => ids[name] === id)),
+            `at ${at}`,
+          );
+          if (left.includes('fork'))
+            assertSameTexts(
+              await everyLook(CODEX.current, home, { fork: ids.fork, plain: ids.plain }, [
+                'resume',
+              ]),
+              before,
+            );
           const rest = going.filter((name) => left.includes(name));
-          if (rest.length > 0) await act(home, ['delete', ...rest.map((name) => ids[name])], { env });
-          assert.deepEqual(there(), Object.keys(ids).filter((name) => !going.includes(name)));
+          if (rest.length > 0)
+            await act(home, ['delete', ...rest.map((name) => ids[name])], { env });
+          assert.deepEqual(
+            there(),
+            Object.keys(ids).filter((name) => !going.includes(name)),
+          );
         }
         fs.rmSync(home, { recursive: true });
       }
@@ -99,10 +157,16 @@ describe('Delete, for Codex', () => {
     const { home, ids } = await codexHome(CODEX.current);
     {
       await using codex = await Codex.start(CODEX.current, home);
-      await codex.call('thread/section/move', { threadId: ids.editor, sectionId: '01984de2-8f74-7c91-a3b2-5c5e937cf318' });
+      await codex.call('thread/section/move', {
+        threadId: ids.editor,
+        sectionId: '01984de2-8f74-7c91-a3b2-5c5e937cf318',
+      });
     }
     await setSetting(home, 'keptSessions', [ids.subagent]);
     await setSetting(home, 'codexBinary', codexBinary(CODEX.current));
-    assert.match(await refusal(home, ['delete', ids.editor, ids.parent]), /subagent .* is marked Keep[^]*is pinned/);
+    assert.match(
+      await refusal(home, ['delete', ids.editor, ids.parent]),
+      /subagent .* is marked Keep[^]*is pinned/,
+    );
   });
 });

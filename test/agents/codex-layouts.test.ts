@@ -4,8 +4,25 @@ import path from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { Codex, copyCodexHome, everyLook, LOOKS, observe, pasted } from '../rigs/codex.ts';
 import { CODEX, codexBinary } from '../rigs/versions.ts';
-import { act, change, json, refusal, sessionsOf, setSetting, UNPRIVILEGED } from '../support/cli.ts';
-import { age, link, move, pathsIn, put, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
+import {
+  act,
+  change,
+  json,
+  refusal,
+  sessionsOf,
+  setSetting,
+  UNPRIVILEGED,
+} from '../support/cli.ts';
+import {
+  age,
+  link,
+  move,
+  pathsIn,
+  put,
+  snapshot,
+  tempFolder,
+  transcriptsIn,
+} from '../support/home.ts';
 import { codexHome } from '../support/real-homes.ts';
 import { assertSameTexts } from '../support/same.ts';
 import { rootOf } from '../support/stores.ts';
@@ -23,7 +40,11 @@ function inIndex(root, statement, ...values) {
 /** As `cp -a` makes it: the copy's index still names the original's files. */
 function plainCopy(home) {
   const copy = tempFolder();
-  fs.cpSync(rootOf(home), rootOf(copy), { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
+  fs.cpSync(rootOf(home), rootOf(copy), {
+    recursive: true,
+    preserveTimestamps: true,
+    verbatimSymlinks: true,
+  });
   return copy;
 }
 
@@ -49,7 +70,12 @@ describe('A fork in an untidy Codex home', function () {
       const archive = path.join(rootOf(home), 'archived_sessions');
       const disk = move(archive, path.join(tempFolder(), 'away'));
       fs.mkdirSync(archive);
-      inIndex(rootOf(home), 'UPDATE threads SET rollout_path = ? WHERE id = ?', path.join(archive, path.basename(fork)), ids.fork);
+      inIndex(
+        rootOf(home),
+        'UPDATE threads SET rollout_path = ? WHERE id = ?',
+        path.join(archive, path.basename(fork)),
+        ids.fork,
+      );
       return { at: move(fork, path.join(disk, path.basename(fork))) };
     },
     'in a folder that cannot be read'({ home, fork }) {
@@ -61,9 +87,14 @@ describe('A fork in an untidy Codex home', function () {
       const second = path.join(home, 'second');
       link(path.join(rootOf(home), 'sessions'), path.join(second, 'sessions'));
       await setSetting(home, 'extraStores', [{ agent: 'codex', root: second }]);
-      return { at: move(fork, path.join(second, 'archived_sessions', path.basename(fork))), isSeen: true };
+      return {
+        at: move(fork, path.join(second, 'archived_sessions', path.basename(fork))),
+        isSeen: true,
+      };
     },
-    'archived in a second home that nothing names': ({ fork }) => ({ at: move(fork, path.join(tempFolder(), 'archived_sessions', path.basename(fork))) }),
+    'archived in a second home that nothing names': ({ fork }) => ({
+      at: move(fork, path.join(tempFolder(), 'archived_sessions', path.basename(fork))),
+    }),
   };
 
   for (const [where, arrange] of Object.entries(LAYOUTS)) {
@@ -85,7 +116,8 @@ describe('A fork in an untidy Codex home', function () {
       fs.chmodSync(path.dirname(at), 0o700);
       move(at, fork);
       inIndex(rootOf(home), 'UPDATE threads SET rollout_path = ? WHERE id = ?', fork, ids.fork);
-      for (const entry of pathsIn(rootOf(home))) if (fs.lstatSync(entry).isSymbolicLink()) fs.rmSync(entry);
+      for (const entry of pathsIn(rootOf(home)))
+        if (fs.lstatSync(entry).isSymbolicLink()) fs.rmSync(entry);
       assertSameTexts(await everyLook(version, home, { fork: ids.fork }, ['resume']), before);
     });
   }
@@ -103,8 +135,15 @@ describe('A fork in an untidy Codex home', function () {
 
   it('keeps its parent from a Delete that would take it unseen, if it is a subagent behind a link', async () => {
     const { home, ids, fileOf } = await codexHome(version);
-    const { at } = LAYOUTS['in a month folder that is a link']({ home, fork: fileOf(ids.subagent) });
-    assert.ok((await refusal(home, ['delete', ids.parent], withCodex())).includes(`${path.basename(at)} belongs to it`));
+    const { at } = LAYOUTS['in a month folder that is a link']({
+      home,
+      fork: fileOf(ids.subagent),
+    });
+    assert.ok(
+      (await refusal(home, ['delete', ids.parent], withCodex())).includes(
+        `${path.basename(at)} belongs to it`,
+      ),
+    );
   });
 });
 
@@ -112,11 +151,20 @@ describe('A copy of a Codex home', () => {
   it("never changes the live home's history through an absolute sqlite_home", async () => {
     const { home, ids } = await codexHome(version);
     const databases = tempFolder();
-    for (const name of fs.readdirSync(rootOf(home)).filter((file) => file.includes('.sqlite'))) move(path.join(rootOf(home), name), path.join(databases, name));
+    for (const name of fs.readdirSync(rootOf(home)).filter((file) => file.includes('.sqlite')))
+      move(path.join(rootOf(home), name), path.join(databases, name));
     put(rootOf(home), 'config.toml', `sqlite_home = '${databases}'\n`);
     const [copy, before] = [plainCopy(home), snapshot(databases)];
-    for (const args of [['remove-media', ids.images], ['optimize', ids.images], ['trim', ids.editor], ['delete', ids.plain]]) {
-      assert.match(await refusal(copy, args, withCodex()), /holds the history of another copy of it/);
+    for (const args of [
+      ['remove-media', ids.images],
+      ['optimize', ids.images],
+      ['trim', ids.editor],
+      ['delete', ids.plain],
+    ]) {
+      assert.match(
+        await refusal(copy, args, withCodex()),
+        /holds the history of another copy of it/,
+      );
     }
     assert.deepEqual(snapshot(databases), before);
     await change(home, ['remove-media', ids.images]);
@@ -125,8 +173,14 @@ describe('A copy of a Codex home', () => {
   it('has its sessions deleted with no failure, and the original keeps them', async () => {
     const { home, ids, transcripts } = await codexHome(version);
     const [copy, before] = [plainCopy(home), snapshot(transcripts)];
-    assert.equal((await change(copy, ['delete', ids.parent, ids.fork], withCodex())).done.length, 2);
-    assert.deepEqual([transcriptsIn(copy).length, snapshot(transcripts)], [transcripts.length - 3, before]);
+    assert.equal(
+      (await change(copy, ['delete', ids.parent, ids.fork], withCodex())).done.length,
+      2,
+    );
+    assert.deepEqual(
+      [transcriptsIn(copy).length, snapshot(transcripts)],
+      [transcripts.length - 3, before],
+    );
     fs.rmSync(home, { recursive: true });
     await change(copy, ['delete', ids.images], withCodex());
   });
@@ -143,7 +197,8 @@ describe('A pin in Codex', () => {
       await codex.call('thread/section/move', { threadId: ids.editor, sectionId: PINNED });
     }
     await setSetting(home, 'extraStores', [{ agent: 'codex', root: rootOf(second) }]);
-    for (const action of ['delete', 'trim']) assert.match(await refusal(home, [action, ids.editor], withCodex()), /is pinned/);
+    for (const action of ['delete', 'trim'])
+      assert.match(await refusal(home, [action, ids.editor], withCodex()), /is pinned/);
   });
 
   it('is read from a write-ahead log that has no index file, which stays as it is', async () => {
@@ -153,16 +208,27 @@ describe('A pin in Codex', () => {
     const home = plainCopy(original);
     for (const file of pathsIn(rootOf(home))) if (file.endsWith('-shm')) fs.rmSync(file);
     const before = snapshot(rootOf(home));
-    assert.deepEqual((await sessionsOf(home)).filter(({ pinned }) => pinned).map(({ id }) => id), [ids.editor]);
+    assert.deepEqual(
+      (await sessionsOf(home)).filter(({ pinned }) => pinned).map(({ id }) => id),
+      [ids.editor],
+    );
     assert.match(await refusal(home, ['delete', ids.editor], withCodex()), /is pinned/);
     assert.deepEqual(snapshot(rootOf(home)), before);
   });
 
-  for (const [name, content] of [['state_5.sqlite', 'not a database'.repeat(99)], ['.codex-global-state.json', '{'], ['state_6.sqlite', '']]) {
+  for (const [name, content] of [
+    ['state_5.sqlite', 'not a database'.repeat(99)],
+    ['.codex-global-state.json', '{'],
+    ['state_6.sqlite', ''],
+  ]) {
     it(`may be on any thread while ${name} cannot be read`, async () => {
       const { home, ids } = await codexHome(version);
       put(rootOf(home), name, content);
-      for (const action of ['delete', 'trim']) assert.match(await refusal(home, [action, ids.editor], withCodex()), /pins in .* cannot be read/);
+      for (const action of ['delete', 'trim'])
+        assert.match(
+          await refusal(home, [action, ids.editor], withCodex()),
+          /pins in .* cannot be read/,
+        );
     });
   }
 });
@@ -181,14 +247,19 @@ describe("Optimize's limit in Codex", () => {
       // The fork's own turns hold one message, so its last but one is the last of its base.
       await codex.turn((fork = await codex.fork(id)), 'In the fork.');
       await codex.compact(fork);
-      for (const round of [5, 6]) await codex.turn(id, `Message ${round}.`).then(() => codex.compact(id));
+      for (const round of [5, 6])
+        await codex.turn(id, `Message ${round}.`).then(() => codex.compact(id));
     }
     // Two messages and their two compactions.
-    const looks = () => Promise.all([id, fork].map((thread) => observe(version, home, LOOKS.takeBack(thread, 4))));
+    const looks = () =>
+      Promise.all([id, fork].map((thread) => observe(version, home, LOOKS.takeBack(thread, 4))));
     const before = await looks();
     const { notes } = await change(home, ['optimize', id]);
     assertSameTexts({ ...(await looks()) }, { ...before });
     assert.doesNotMatch(notes.join(), /Nothing is lost/);
-    assert.match((await json(copyCodexHome(home), ['compress', id, '--dry-run'], withCodex())).notes.join(), /ccusage and grep/);
+    assert.match(
+      (await json(copyCodexHome(home), ['compress', id, '--dry-run'], withCodex())).notes.join(),
+      /ccusage and grep/,
+    );
   });
 });

@@ -7,7 +7,10 @@ import { age, sizeOf, transcriptsIn } from '../support/home.ts';
 import { geminiHome } from '../support/real-homes.ts';
 import { assertSameTexts, MEDIA_RUN } from '../support/same.ts';
 
-const textsIn = (request) => JSON.parse(request).flatMap(({ parts }) => parts.flatMap((part) => part.text ?? [])).filter((text) => !/removed\]$/.test(text));
+const textsIn = (request) =>
+  JSON.parse(request)
+    .flatMap(({ parts }) => parts.flatMap((part) => part.text ?? []))
+    .filter((text) => !/removed\]$/.test(text));
 
 for (const version of [GEMINI.current, GEMINI.old]) {
   describe(`Gemini CLI ${version}`, () => {
@@ -15,9 +18,17 @@ for (const version of [GEMINI.current, GEMINI.old]) {
       const { home, ids, fileOf } = await geminiHome(version);
       const sessions = await sessionsOf(home);
       const images = sessions.find((session) => session.id === ids.images);
-      assert.deepEqual([sessions.length, images.title, images.origin, images.path], [4, 'Look at a picture. READ a.png', 'cli', fileOf(ids.images)]);
+      assert.deepEqual(
+        [sessions.length, images.title, images.origin, images.path],
+        [4, 'Look at a picture. READ a.png', 'cli', fileOf(ids.images)],
+      );
       assert.match(images.project, /project$/);
-      assert.deepEqual(sessions.filter((session) => session.origin === 'subagent').map((session) => session.parentId), [ids.parent]);
+      assert.deepEqual(
+        sessions
+          .filter((session) => session.origin === 'subagent')
+          .map((session) => session.parentId),
+        [ids.parent],
+      );
       assert.equal((await analysisOf(home, ids.siblings)).uniqueMediaCount, 2);
     });
 
@@ -25,7 +36,12 @@ for (const version of [GEMINI.current, GEMINI.old]) {
       const { home, ids, fileOf } = await geminiHome(version);
       const file = fileOf(ids.images);
       const readers = [...new Set([version, GEMINI.current])];
-      const requests = async () => Object.fromEntries(await Promise.all(readers.map(async (reader) => [reader, await resumeRequest(reader, home, ids.images)])));
+      const requests = async () =>
+        Object.fromEntries(
+          await Promise.all(
+            readers.map(async (reader) => [reader, await resumeRequest(reader, home, ids.images)]),
+          ),
+        );
       const [original, before] = [fs.readFileSync(file), await requests()];
       await change(home, ['optimize', '--all']);
       assert.ok(sizeOf(file) < 0.5 * original.length);
@@ -44,12 +60,14 @@ for (const version of [GEMINI.current, GEMINI.old]) {
 
     it('resumes with all that was said after Remove media', async () => {
       const { home, ids } = await geminiHome(version);
-      const requests = () => Promise.all([ids.images, ids.siblings].map((id) => resumeRequest(version, home, id)));
+      const requests = () =>
+        Promise.all([ids.images, ids.siblings].map((id) => resumeRequest(version, home, id)));
       const before = await requests();
       await change(home, ['optimize', '--all']);
       await change(home, ['remove-media', '--all']);
       await act(home, ['undo', '--all']);
-      for (const file of transcriptsIn(home)) assert.ok(!MEDIA_RUN.test(fs.readFileSync(file, 'utf8')), file);
+      for (const file of transcriptsIn(home))
+        assert.ok(!MEDIA_RUN.test(fs.readFileSync(file, 'utf8')), file);
       const after = await requests();
       assert.deepEqual(after.map(textsIn), before.map(textsIn));
       for (const request of after) assert.match(request, /\[picture removed\]/);
@@ -58,9 +76,15 @@ for (const version of [GEMINI.current, GEMINI.old]) {
     it('lists and resumes the others after Delete', async () => {
       const { home, ids, transcripts } = await geminiHome(version);
       await change(home, ['delete', ids.parent, ids.siblings]);
-      assert.deepEqual(transcriptsIn(home), transcripts.filter((file) => file.endsWith(`-${ids.images.slice(0, 8)}.jsonl`)));
+      assert.deepEqual(
+        transcriptsIn(home),
+        transcripts.filter((file) => file.endsWith(`-${ids.images.slice(0, 8)}.jsonl`)),
+      );
       const { output } = await runGemini(version, home, ['--list-sessions']);
-      assert.deepEqual([ids.images, ids.parent, ids.siblings].map((id) => output.includes(id)), [true, false, false]);
+      assert.deepEqual(
+        [ids.images, ids.parent, ids.siblings].map((id) => output.includes(id)),
+        [true, false, false],
+      );
       assert.match(await resumeRequest(version, home, ids.images), /The last one/);
       await change(age(home, 1), ['delete', ids.images]);
       assert.deepEqual(transcriptsIn(home), []);

@@ -37,9 +37,16 @@ describe('While the user reads the confirmation', function () {
   for (const Transcript of [ClaudeTranscript, GeminiJournal]) {
     it(`a ${Transcript.name} is continued, and Delete takes only the other one`, async () => {
       const home = tempFolder();
-      const [continued, other] = [1, 2].map((number) => new Transcript(home, { number }).turn('Hello.'));
+      const [continued, other] = [1, 2].map((number) =>
+        new Transcript(home, { number }).turn('Hello.'),
+      );
       age(home, 400);
-      assert.match(await confirmAfter(home, ['delete', '--all'], () => [age(continued.turn('One more.').file, 400)]), /changed while/);
+      assert.match(
+        await confirmAfter(home, ['delete', '--all'], () => [
+          age(continued.turn('One more.').file, 400),
+        ]),
+        /changed while/,
+      );
       assert.equal(fs.existsSync(other.file), false);
     });
   }
@@ -48,21 +55,40 @@ describe('While the user reads the confirmation', function () {
     const home = tempFolder();
     const { id, file } = new ClaudeTranscript(home).turn('Hello.');
     age(home, 400);
-    assert.match(await confirmAfter(home, ['delete', id], () => [file, age(new ClaudeTranscript(home, { number: 2, parent: id }).turn('A task.').file, 400)]), /changed while/);
+    assert.match(
+      await confirmAfter(home, ['delete', id], () => [
+        file,
+        age(new ClaudeTranscript(home, { number: 2, parent: id }).turn('A task.').file, 400),
+      ]),
+      /changed while/,
+    );
   });
 
   it('a session is marked Keep, and Delete leaves it', async () => {
     const home = tempFolder();
     const { id, file } = new ClaudeTranscript(home).turn('Hello.');
     age(home, 400);
-    assert.match(await confirmAfter(home, ['delete', id], () => setSetting(home, 'keptSessions', [id]).then(() => [file])), /marked Keep/);
+    assert.match(
+      await confirmAfter(home, ['delete', id], () =>
+        setSetting(home, 'keptSessions', [id]).then(() => [file]),
+      ),
+      /marked Keep/,
+    );
   });
 
   it('a log is opened, and Clean leaves it', async () => {
     const home = tempFolder();
     const log = put(home, '.codex/logs_2.sqlite');
     age(home, 400);
-    await using holder = new Child([process.execPath, '-e', "process.stdin.on('data', () => (fs.openSync(process.argv[1], 'a'), console.log('{}')))", log], { env: minimalEnv(home) });
+    await using holder = new Child(
+      [
+        process.execPath,
+        '-e',
+        "process.stdin.on('data', () => (fs.openSync(process.argv[1], 'a'), console.log('{}')))",
+        log,
+      ],
+      { env: minimalEnv(home) },
+    );
     const open = async () => {
       holder.send({});
       await holder.next('opening the log', () => true);
@@ -81,19 +107,28 @@ describe('While the user reads the confirmation', function () {
   it('an old session is forked, and Reclaim leaves the base', async () => {
     const home = tempFolder();
     const { root, base, other, picture } = await generatedHome(home);
-    await confirmAfter(home, ['reclaim'], () => [new Rollout(root, { number: 3, base }).turn('In the fork.').file, base.file, picture]);
+    await confirmAfter(home, ['reclaim'], () => [
+      new Rollout(root, { number: 3, base }).turn('In the fork.').file,
+      base.file,
+      picture,
+    ]);
     assert.equal(fs.existsSync(other.file), false);
   });
 
   for (const [what, meanwhile] of Object.entries({
     'is used': ({ base }) => base.turn('One more.'),
-    'is listed again': ({ projectList }) => fs.writeFileSync(projectList, JSON.stringify({ homes: { used: {} } })),
+    'is listed again': ({ projectList }) =>
+      fs.writeFileSync(projectList, JSON.stringify({ homes: { used: {} } })),
   })) {
     it(`an orphaned home ${what}, and Reclaim leaves it`, async () => {
       const home = tempFolder();
       put(home, '.agentsroom/codex/another/config.toml');
       const made = await generatedHome(home, { another: {} });
-      const shown = await confirmAfter(home, ['reclaim'], () => (meanwhile(made), [made.base.file, made.other.file, made.picture]));
+      const shown = await confirmAfter(
+        home,
+        ['reclaim'],
+        () => (meanwhile(made), [made.base.file, made.other.file, made.picture]),
+      );
       assert.match(shown, /orphaned home[^]*changed while/);
     });
   }

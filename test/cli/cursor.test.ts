@@ -13,7 +13,11 @@ const TOKEN = 'secret-access-token';
 /** The editors' binding waits a second for a lock. With no wait, a write throws at once if a reader is in its way. */
 const WRITERS = {
   'with a log and no wait': { journalMode: 'wal', rest: () => setTimeout(2), waitMs: 0 },
-  'with a log, when our reads meet it in mid-commit': { journalMode: 'wal', rest: () => setImmediate(), waitMs: 1000 },
+  'with a log, when our reads meet it in mid-commit': {
+    journalMode: 'wal',
+    rest: () => setImmediate(),
+    waitMs: 1000,
+  },
   'with no log': { journalMode: 'delete', rest: () => setTimeout(2), waitMs: 1000 },
 };
 
@@ -27,44 +31,106 @@ function cursorHome(journalMode) {
 
 /** By another process, since closing a database's file here would drop this writer's locks on it. */
 function snapshotElsewhere(folder) {
-  const script = "for (const name of fs.readdirSync('.')) console.log(name, require('crypto').hash('sha256', fs.readFileSync(name)))";
-  return execFileSync(process.execPath, ['-e', script], { cwd: path.join(folder, 'globalStorage'), encoding: 'utf8' });
+  const script =
+    "for (const name of fs.readdirSync('.')) console.log(name, require('crypto').hash('sha256', fs.readFileSync(name)))";
+  return execFileSync(process.execPath, ['-e', script], {
+    cwd: path.join(folder, 'globalStorage'),
+    encoding: 'utf8',
+  });
 }
 
 describe('Cursor', () => {
   it('lists the chats of every version, with shared blobs, free pages and gone workspaces as totals', async () => {
     const { home, user, global } = cursorHome();
-    const workspace = (id, folder) => put(user, `workspaceStorage/${id}/workspace.json`, JSON.stringify({ folder }));
+    const workspace = (id, folder) =>
+      put(user, `workspaceStorage/${id}/workspace.json`, JSON.stringify({ folder }));
     workspace('here', pathToFileURL(path.dirname(put(home, 'my app/a'))).href);
     workspace('gone', pathToFileURL(path.join(home, 'deleted')).href);
     workspace('remote', 'vscode-remote://ssh-remote%2Bbox/srv');
     workspace('unplugged', 'file:///Volumes/Backup/app');
-    global.chat('root', { name: 'In the table', lastUpdatedAt: 1.7e12, workspaceIdentifier: { uri: { fsPath: '/projects/app' } } }, ['é'.repeat(500), Buffer.alloc(2000)]);
+    global.chat(
+      'root',
+      {
+        name: 'In the table',
+        lastUpdatedAt: 1.7e12,
+        workspaceIdentifier: { uri: { fsPath: '/projects/app' } },
+      },
+      ['é'.repeat(500), Buffer.alloc(2000)],
+    );
     global.row('checkpointId:root:1', 'x'.repeat(4000));
-    global.chat('task-1', { subtitle: 'A subagent', createdAt: 1.6e12, lastUpdatedAt: 0, subagentInfo: { parentComposerId: 'root' } }, ['a'], { workspaceId: 'here', archived: 1 });
-    for (const id of ['in-item', 'in-workspace', 'bare']) global.chat(id, { name: 'Bare' }, ['a'], { inTable: false });
+    global.chat(
+      'task-1',
+      {
+        subtitle: 'A subagent',
+        createdAt: 1.6e12,
+        lastUpdatedAt: 0,
+        subagentInfo: { parentComposerId: 'root' },
+      },
+      ['a'],
+      { workspaceId: 'here', archived: 1 },
+    );
+    for (const id of ['in-item', 'in-workspace', 'bare'])
+      global.chat(id, { name: 'Bare' }, ['a'], { inTable: false });
     global.chat('empty-state-draft', {}, []);
-    global.item('composer.composerHeaders', { allComposers: [{ composerId: 'in-item', name: 'In the item' }, { composerId: 'root', name: 'Stale' }] });
+    global.item('composer.composerHeaders', {
+      allComposers: [
+        { composerId: 'in-item', name: 'In the item' },
+        { composerId: 'root', name: 'Stale' },
+      ],
+    });
     global.row('agentKv:blob:1', Buffer.alloc(70_000));
     global.row('composer.content.1', 'x'.repeat(5000));
     global.row('dropped', Buffer.alloc(200_000));
     global.database.exec("DELETE FROM cursorDiskKV WHERE key = 'dropped'").close();
     const old = cursorDatabase(path.join(user, 'workspaceStorage/here/state.vscdb'));
-    old.item('composer.composerData', { allComposers: [{ composerId: 'in-workspace', name: 'In the workspace' }] });
+    old.item('composer.composerData', {
+      allComposers: [{ composerId: 'in-workspace', name: 'In the workspace' }],
+    });
     old.database.close();
-    const cli = cursorDatabase(path.join(home, '.cursor/chats/hash/cli-chat/store.db')).database.exec('CREATE TABLE meta (key, value)');
-    cli.prepare("INSERT INTO meta VALUES ('0', ?)").run(Buffer.from('{"name":"From the CLI"}').toString('hex'));
+    const cli = cursorDatabase(
+      path.join(home, '.cursor/chats/hash/cli-chat/store.db'),
+    ).database.exec('CREATE TABLE meta (key, value)');
+    cli
+      .prepare("INSERT INTO meta VALUES ('0', ?)")
+      .run(Buffer.from('{"name":"From the CLI"}').toString('hex'));
     cli.close();
 
-    const sessions = Object.fromEntries((await sessionsOf(home)).map((session) => [session.id, session]));
-    const titles = { root: 'In the table', 'task-1': 'A subagent', 'in-item': 'In the item', 'in-workspace': 'In the workspace', bare: 'Bare', 'cli-chat': 'From the CLI' };
-    assert.deepEqual(Object.fromEntries(Object.values(sessions).map(({ id, title }) => [id, title])), titles);
+    const sessions = Object.fromEntries(
+      (await sessionsOf(home)).map((session) => [session.id, session]),
+    );
+    const titles = {
+      root: 'In the table',
+      'task-1': 'A subagent',
+      'in-item': 'In the item',
+      'in-workspace': 'In the workspace',
+      bare: 'Bare',
+      'cli-chat': 'From the CLI',
+    };
+    assert.deepEqual(
+      Object.fromEntries(Object.values(sessions).map(({ id, title }) => [id, title])),
+      titles,
+    );
     const { root, 'task-1': task, 'in-workspace': inWorkspace } = sessions;
     assert.ok(root.bytes > 7000 && root.bytes < 7200, String(root.bytes));
-    assert.deepEqual([root.project, root.origin, Date.parse(root.lastUsed), inWorkspace.project], ['/projects/app', 'editor', 1.7e12, path.join(home, 'my app')]);
-    assert.deepEqual([task.parentId, task.origin, task.archived, Date.parse(task.lastUsed), sessions['cli-chat'].origin], ['root', 'subagent', true, 1.6e12, 'cli']);
+    assert.deepEqual(
+      [root.project, root.origin, Date.parse(root.lastUsed), inWorkspace.project],
+      ['/projects/app', 'editor', 1.7e12, path.join(home, 'my app')],
+    );
+    assert.deepEqual(
+      [
+        task.parentId,
+        task.origin,
+        task.archived,
+        Date.parse(task.lastUsed),
+        sessions['cli-chat'].origin,
+      ],
+      ['root', 'subagent', true, 1.6e12, 'cli'],
+    );
     const [gone, shared, free] = (await json(home, ['scan'])).stores[0].facts;
-    assert.deepEqual([gone.label, shared.bytes, free.bytes > 190_000], ['Storage of 1 workspace whose folder is gone', 75_000, true]);
+    assert.deepEqual(
+      [gone.label, shared.bytes, free.bytes > 190_000],
+      ['Storage of 1 workspace whose folder is gone', 75_000, true],
+    );
     assert.match(await refusal(home, ['delete', 'root']), /not available for Cursor/);
     assert.ok(!JSON.stringify([await run(home, ['scan', '--json']), sessions]).includes(TOKEN));
   });
@@ -87,7 +153,8 @@ describe('Cursor', () => {
         for (let i = 0; i < 5; i++) counts.push((await sessionsOf(home)).length);
         return counts;
       })().finally(() => (isScanning = false));
-      for (let i = 0; isScanning; i++, await rest()) global.row(`bubbleId:chat-1:more-${i % 3000}`, 'x'.repeat(500));
+      for (let i = 0; isScanning; i++, await rest())
+        global.row(`bubbleId:chat-1:more-${i % 3000}`, 'x'.repeat(500));
       assert.deepEqual(await scans, Array(5).fill(1500));
       global.database.close();
     });
@@ -105,6 +172,9 @@ describe('Cursor', () => {
     fs.cpSync(user, path.join(crashed, path.relative(home, user)), { recursive: true });
     global.database.close();
     assert.deepEqual(await sessionsOf(crashed), []);
-    assert.match((await run(crashed, ['scan'])).stdout, /Its chats cannot be listed \(a write to it was interrupted/);
+    assert.match(
+      (await run(crashed, ['scan'])).stdout,
+      /Its chats cannot be listed \(a write to it was interrupted/,
+    );
   });
 });

@@ -7,7 +7,16 @@ import zlib from 'node:zlib';
 import { act, change, json, refusal, run, startCli, withFault } from '../support/cli.ts';
 import { base64, textLines } from '../support/content.ts';
 import { fillUp, smallDisk } from '../support/disks.ts';
-import { age, digest, leftovers, pathsIn, sizeOf, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
+import {
+  age,
+  digest,
+  leftovers,
+  pathsIn,
+  sizeOf,
+  snapshot,
+  tempFolder,
+  transcriptsIn,
+} from '../support/home.ts';
 import { ClaudeTranscript, GeminiJournal, Rollout } from '../support/transcripts.ts';
 
 const PICTURE = base64('a', 60_000);
@@ -15,9 +24,13 @@ const OUTPUT = textLines('output', 400);
 const LATE_LINE = '{"type":"late"}\n';
 
 const SESSIONS = {
-  codex: (home) => new Rollout(path.join(home, '.codex'), { legacy: true }).turn('Build.', [], { output: OUTPUT }).withRepeats([PICTURE]),
+  codex: (home) =>
+    new Rollout(path.join(home, '.codex'), { legacy: true })
+      .turn('Build.', [], { output: OUTPUT })
+      .withRepeats([PICTURE]),
   claude: (home) => new ClaudeTranscript(home).turn('Look.', { picture: PICTURE, output: OUTPUT }),
-  gemini: (home) => new GeminiJournal(home).turn('One.').turn('Look.', { picture: PICTURE }).resume(),
+  gemini: (home) =>
+    new GeminiJournal(home).turn('One.').turn('Look.', { picture: PICTURE }).resume(),
 };
 
 /** Every action that rewrites, each with what must come before it. */
@@ -39,8 +52,13 @@ async function prepared(agent, earlier = [], home = tempFolder()) {
 }
 
 /** The conversation as the agent would find it. */
-const contentOf = (file) => (fs.existsSync(file) ? fs.readFileSync(file) : zlib.zstdDecompressSync(fs.readFileSync(`${file}.zst`))).toString();
-const appending = (file) => `require('fs').appendFileSync(${JSON.stringify(file)}, ${JSON.stringify(LATE_LINE)})`;
+const contentOf = (file) =>
+  (fs.existsSync(file)
+    ? fs.readFileSync(file)
+    : zlib.zstdDecompressSync(fs.readFileSync(`${file}.zst`))
+  ).toString();
+const appending = (file) =>
+  `require('fs').appendFileSync(${JSON.stringify(file)}, ${JSON.stringify(LATE_LINE)})`;
 
 /** A process that keeps a file open, and appends a line when it gets SIGTERM. */
 const holderScript = (file, ready) => `
@@ -74,7 +92,10 @@ describe('Faults', function () {
         fs.chmodSync(before, 0o640);
         if (process.getuid() === 0) fs.chownSync(before, 1234, 2345);
         fs.utimesSync(before, 1, Math.floor(Date.now() / 1000) - 9999 + 0.123_456_5);
-        const facts = () => transcriptsIn(home).map((file) => fs.statSync(file)).map(({ mode, uid, gid, mtimeMs }) => [mode, uid, gid, mtimeMs]);
+        const facts = () =>
+          transcriptsIn(home)
+            .map((file) => fs.statSync(file))
+            .map(({ mode, uid, gid, mtimeMs }) => [mode, uid, gid, mtimeMs]);
         const expected = facts();
         await change(home, [action, '--all']);
         assert.deepEqual(facts(), expected);
@@ -93,10 +114,19 @@ describe('Faults', function () {
           const outcomes = [contentOf(start.file), contentOf(finished.file)];
           const strike = async (at) => {
             const { home, file } = copy();
-            const { code, stdout, stderr } = await run(home, [action, '--all', '--yes'], withFault({ at, kind }));
+            const { code, stdout, stderr } = await run(
+              home,
+              [action, '--all', '--yes'],
+              withFault({ at, kind }),
+            );
             assert.ok(outcomes.includes(contentOf(file)), `damaged at ${at}`);
             if (kind === 'ENOSPC' && code !== 0) assert.match(stdout + stderr, /ENOSPC/);
-            if (kind !== 'kill') assert.deepEqual(leftovers(home).filter((left) => left.endsWith('.tmp')), [], `at ${at}`);
+            if (kind !== 'kill')
+              assert.deepEqual(
+                leftovers(home).filter((left) => left.endsWith('.tmp')),
+                [],
+                `at ${at}`,
+              );
             await act(home, [action, '--all']);
             assert.ok(contentOf(file) === outcomes[1], `not finished after ${at}`);
             assert.deepEqual([leftovers(home), transcriptsIn(home).length], [[], 1], `at ${at}`);
@@ -115,7 +145,11 @@ describe('Faults', function () {
         const seen = path.join(tempFolder(), 'open');
         const script = `const fs = require('fs'), folder = '/proc/' + process.ppid + '/fd/';
           fs.writeFileSync(${JSON.stringify(seen)}, fs.readdirSync(folder).map((name) => { try { return fs.readlinkSync(folder + name); } catch {} }).join('\\n'));`;
-        await change(home, [action, '--all'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script }));
+        await change(
+          home,
+          [action, '--all'],
+          withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script }),
+        );
         const open = fs.readFileSync(seen, 'utf8');
         assert.ok(/actions\.lock/.test(open) && !/\.jsonl|\.tmp/.test(open), open);
       });
@@ -125,22 +159,43 @@ describe('Faults', function () {
       it('leaves it alone when the agent appends between the plan and the swap', async () => {
         const { home, file } = await prepared(agent, earlier);
         const before = contentOf(file);
-        assert.match(await refusal(home, [action, '--all'], withFault({ on: 'futimesSync', script: appending(file) })), /changed while|last 10 minutes/);
+        assert.match(
+          await refusal(
+            home,
+            [action, '--all'],
+            withFault({ on: 'futimesSync', script: appending(file) }),
+          ),
+          /changed while|last 10 minutes/,
+        );
         assert.deepEqual([contentOf(file) === before + LATE_LINE, leftovers(home)], [true, []]);
       });
 
       it('loses no line that is appended in the instant before the rename', async () => {
         const { home, file } = await prepared(agent, earlier);
-        await act(home, [action, '--all'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script: appending(file) }));
-        assert.deepEqual([contentOf(file).endsWith(`}\n${LATE_LINE}`), leftovers(home), transcriptsIn(home)], [true, [], [file]]);
+        await act(
+          home,
+          [action, '--all'],
+          withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script: appending(file) }),
+        );
+        assert.deepEqual(
+          [contentOf(file).endsWith(`}\n${LATE_LINE}`), leftovers(home), transcriptsIn(home)],
+          [true, [], [file]],
+        );
       });
 
       it('puts the original back when the agent opens it in that instant', async () => {
         const { home, file } = await prepared(agent, earlier);
         const [before, ready] = [contentOf(file), path.join(home, 'ready')];
-        const reason = await refusal(home, [action, '--all'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script: opening(file, ready) })).finally(() => release(ready));
+        const reason = await refusal(
+          home,
+          [action, '--all'],
+          withFault({ on: 'renameSync', match: '\\.new\\.tmp$', script: opening(file, ready) }),
+        ).finally(() => release(ready));
         assert.match(reason, /put the original back/);
-        assert.deepEqual([contentOf(file) === before + LATE_LINE, leftovers(home), transcriptsIn(home)], [true, [], [file]]);
+        assert.deepEqual(
+          [contentOf(file) === before + LATE_LINE, leftovers(home), transcriptsIn(home)],
+          [true, [], [file]],
+        );
       });
     });
   }
@@ -151,7 +206,8 @@ describe('Faults', function () {
     spawn(process.execPath, ['-e', holderScript(file, ready)], { stdio: 'ignore' });
     await until(() => fs.existsSync(ready));
     try {
-      for (const action of ['optimize', 'compress', 'trim', 'remove-media']) assert.match(await refusal(home, [action, '--all']), /Codex has it open/);
+      for (const action of ['optimize', 'compress', 'trim', 'remove-media'])
+        assert.match(await refusal(home, [action, '--all']), /Codex has it open/);
     } finally {
       await release(ready);
     }
@@ -161,21 +217,45 @@ describe('Faults', function () {
   it('puts the original back after a crash when the agent has it open, with what was appended to the new file', async () => {
     const { home, file } = await prepared('claude');
     const [before, ready] = [contentOf(file), path.join(home, 'ready')];
-    await run(home, ['optimize', '--all', '--yes'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', after: true, script: 'process.kill(process.ppid, "SIGKILL")' }));
+    await run(
+      home,
+      ['optimize', '--all', '--yes'],
+      withFault({
+        on: 'renameSync',
+        match: '\\.new\\.tmp$',
+        after: true,
+        script: 'process.kill(process.ppid, "SIGKILL")',
+      }),
+    );
     const appended = '{"type":"after the crash"}\n';
     fs.appendFileSync(file, appended);
     assert.ok(sizeOf(file) < before.length);
-    execFileSync(process.execPath, ['-e', opening(leftovers(home).find((left) => left.endsWith('.old.tmp')), ready)]);
+    execFileSync(process.execPath, [
+      '-e',
+      opening(
+        leftovers(home).find((left) => left.endsWith('.old.tmp')),
+        ready,
+      ),
+    ]);
     await json(home, ['scan']).finally(() => release(ready));
-    assert.deepEqual([contentOf(file) === before + appended + LATE_LINE, leftovers(home)], [true, []]);
+    assert.deepEqual(
+      [contentOf(file) === before + appended + LATE_LINE, leftovers(home)],
+      [true, []],
+    );
   });
 
   it('takes the largest session first when there is room for all', async function () {
     const home = tempFolder();
     const { bavail, bsize } = fs.statfsSync(home);
     if (bavail * bsize < 3e9) this.skip();
-    const files = [100_000, 300_000, 200_000].map((size, number) => new Rollout(path.join(home, '.codex'), { number }).withRepeats([base64(number, size)]).file);
-    assert.deepEqual((await act(home, ['optimize', '--all'])).done.map((item) => files.indexOf(item.path)), [1, 2, 0]);
+    const files = [100_000, 300_000, 200_000].map(
+      (size, number) =>
+        new Rollout(path.join(home, '.codex'), { number }).withRepeats([base64(number, size)]).file,
+    );
+    assert.deepEqual(
+      (await act(home, ['optimize', '--all'])).done.map((item) => files.indexOf(item.path)),
+      [1, 2, 0],
+    );
   });
 
   it('leaves a hard-linked transcript', async () => {
@@ -187,7 +267,11 @@ describe('Faults', function () {
   it('lets three of its own processes race, and each session changes once', async () => {
     const home = tempFolder();
     const base = new Rollout(path.join(home, '.codex')).withRepeats([PICTURE]);
-    for (let number = 2; number < 12; number++) new Rollout(path.join(home, '.codex'), { number, base: number % 2 ? base : undefined }).withRepeats([PICTURE]);
+    for (let number = 2; number < 12; number++)
+      new Rollout(path.join(home, '.codex'), {
+        number,
+        base: number % 2 ? base : undefined,
+      }).withRepeats([PICTURE]);
     const before = snapshot(transcriptsIn(home));
     const reports = await Promise.all([1, 2, 3].map(() => act(home, ['optimize', '--all'])));
     const freeing = reports.flatMap((report) => report.done).filter((item) => item.freedBytes > 0);
@@ -198,7 +282,9 @@ describe('Faults', function () {
 
   it('stops at Ctrl+C in the middle of a large file, with the original intact and no temp file', async () => {
     const home = tempFolder();
-    const { file } = new Rollout(path.join(home, '.codex')).withRepeats([base64('large', 30_000_000)]);
+    const { file } = new Rollout(path.join(home, '.codex')).withRepeats([
+      base64('large', 30_000_000),
+    ]);
     const before = digest(file);
     const child = startCli(home, ['optimize', '--all', '--yes']);
     await until(() => leftovers(home).some((left) => left.endsWith('.new.tmp')));
@@ -212,10 +298,16 @@ describe('Faults', function () {
   describe('on a small disk', () => {
     it('needs room only for its output, and says so when even that is missing', async function () {
       using disk = smallDisk(this, '40m');
-      const { file } = new Rollout(path.join(disk.folder, '.codex')).withRepeats([base64('a', 1_000_000)], 18);
+      const { file } = new Rollout(path.join(disk.folder, '.codex')).withRepeats(
+        [base64('a', 1_000_000)],
+        18,
+      );
       const before = digest(file);
       const filler = fillUp(disk.folder, 2_500_000);
-      assert.match(await refusal(disk.folder, ['optimize', '--all'], { code: 1 }), /Not enough free space: it needs 3\.\d+ MB/);
+      assert.match(
+        await refusal(disk.folder, ['optimize', '--all'], { code: 1 }),
+        /Not enough free space: it needs 3\.\d+ MB/,
+      );
       assert.deepEqual([digest(file), leftovers(disk.folder)], [before, []]);
       fs.rmSync(filler);
       fillUp(disk.folder, Math.round(sizeOf(file) / 2));
@@ -226,25 +318,45 @@ describe('Faults', function () {
       using disk = smallDisk(this, '200m');
       const root = path.join(disk.folder, '.codex');
       // The large ones fit only once the small ones have made room.
-      const files = [1, 1, 1, 2, 2, 4, 8, 16, 30].map((units, number) => new Rollout(root, { number }).withRepeats([base64(number, units * 100_000)], 20).file);
+      const files = [1, 1, 1, 2, 2, 4, 8, 16, 30].map(
+        (units, number) =>
+          new Rollout(root, { number }).withRepeats([base64(number, units * 100_000)], 20).file,
+      );
       const size = sizeOf(...files);
       fillUp(disk.folder, Math.round(size / 20));
       const live = new Rollout(root, { number: 99 });
       const shrinking = act(disk.folder, ['optimize', '--all']);
       let isDone = false;
-      for (void shrinking.finally(() => (isDone = true)); !isDone; await sleep(2)) live.turn(textLines('live', 20));
+      for (void shrinking.finally(() => (isDone = true)); !isDone; await sleep(2))
+        live.turn(textLines('live', 20));
       assert.equal((await shrinking).done.length, files.length);
       assert.ok(sizeOf(...files) < size / 6);
     });
 
     it('waits for space that the system is slow to free, before a job that needs it and before the report', async function () {
       using disk = smallDisk(this, '60m');
-      const files = [500_000, 1_500_000].map((size, number) => new Rollout(path.join(disk.folder, '.codex'), { number }).withRepeats([base64(number, size)], 18).file);
+      const files = [500_000, 1_500_000].map(
+        (size, number) =>
+          new Rollout(path.join(disk.folder, '.codex'), { number }).withRepeats(
+            [base64(number, size)],
+            18,
+          ).file,
+      );
       const size = sizeOf(...files);
       fillUp(disk.folder, 4_000_000);
-      const { done, freedBytes, freeDisk } = await act(disk.folder, ['optimize', '--all'], withFault({ closeMs: 500 }));
-      assert.deepEqual(done.map((item) => item.path), files);
-      assert.ok(freedBytes > 0.8 * size && freeDisk.after - freeDisk.before > 0.99 * freedBytes, JSON.stringify({ size, freedBytes, freeDisk }));
+      const { done, freedBytes, freeDisk } = await act(
+        disk.folder,
+        ['optimize', '--all'],
+        withFault({ closeMs: 500 }),
+      );
+      assert.deepEqual(
+        done.map((item) => item.path),
+        files,
+      );
+      assert.ok(
+        freedBytes > 0.8 * size && freeDisk.after - freeDisk.before > 0.99 * freedBytes,
+        JSON.stringify({ size, freedBytes, freeDisk }),
+      );
     });
 
     it('names the file and the cause on a read-only disk', async function () {
@@ -254,8 +366,20 @@ describe('Faults', function () {
       fs.symlinkSync(path.join(disk.folder, '.codex'), path.join(home, '.codex'));
       execFileSync('mount', ['-o', 'remount,ro', disk.folder]);
       const { failed } = await act(home, ['optimize', '--all'], { code: 1 });
-      assert.deepEqual([failed[0].path, /read-only file system/.test(failed[0].reason), leftovers(home), pathsIn(path.dirname(file)).length], [file, true, [], 2]);
-      assert.equal((await json(disk.folder, ['analyze'])).sessions.length, 1, 'a read-only backup can still be looked at');
+      assert.deepEqual(
+        [
+          failed[0].path,
+          /read-only file system/.test(failed[0].reason),
+          leftovers(home),
+          pathsIn(path.dirname(file)).length,
+        ],
+        [file, true, [], 2],
+      );
+      assert.equal(
+        (await json(disk.folder, ['analyze'])).sessions.length,
+        1,
+        'a read-only backup can still be looked at',
+      );
     });
   });
 });

@@ -4,13 +4,22 @@ import path from 'node:path';
 import { ownFolders } from '../../src/system/host.ts';
 import { change, json, refusal, run, withFault } from '../support/cli.ts';
 import { base64 } from '../support/content.ts';
-import { age, digest, leftovers, put, snapshot, tempFolder, transcriptsIn } from '../support/home.ts';
+import {
+  age,
+  digest,
+  leftovers,
+  put,
+  snapshot,
+  tempFolder,
+  transcriptsIn,
+} from '../support/home.ts';
 import { Rollout } from '../support/transcripts.ts';
 
 // What a released version wrote must open in every later one, so these samples are never made again.
 const SAMPLES = {
   'format-1-codex.jsonl': {
-    place: '.codex/sessions/2026/03/01/rollout-2026-03-01T10-00-00-01990000-0001-7ce1-8d6b-804eff5a3f57.jsonl',
+    place:
+      '.codex/sessions/2026/03/01/rollout-2026-03-01T10-00-00-01990000-0001-7ce1-8d6b-804eff5a3f57.jsonl',
     original: 'f3782e83221c2d83a68f8690186ddf6b0cb4f2cb1b2ad55f6b6553be05bb62c3',
   },
   'format-1-claude-code.jsonl': {
@@ -23,12 +32,23 @@ const SAMPLES = {
   },
 };
 
-const sample = (name) => fs.readFileSync(path.join(import.meta.dirname, '../samples', name), 'utf8');
+const sample = (name) =>
+  fs.readFileSync(path.join(import.meta.dirname, '../samples', name), 'utf8');
 
 /** Puts a journal into a home, as if it had been written there, and returns its entry. */
 function leaveJournal(home, name, inode) {
-  const entry = JSON.parse(sample(name), (_, value) => (value === 'INODE' ? inode : value.startsWith?.('HOME/') ? path.join(home, value.slice(5)) : value));
-  put(ownFolders({ home, platform: process.platform, env: {} }).state, 'journal/1.json', JSON.stringify(entry));
+  const entry = JSON.parse(sample(name), (_, value) =>
+    value === 'INODE'
+      ? inode
+      : value.startsWith?.('HOME/')
+        ? path.join(home, value.slice(5))
+        : value,
+  );
+  put(
+    ownFolders({ home, platform: process.platform, env: {} }).state,
+    'journal/1.json',
+    JSON.stringify(entry),
+  );
   return entry;
 }
 
@@ -57,9 +77,15 @@ describe('What a released version stored', () => {
     const file = age(put(home, SAMPLES[name].place, sample(name)), 1);
     await change(home, ['undo', '--all']);
     const [undone, late] = [fs.readFileSync(file, 'utf8'), '{"type":"late"}\n'];
-    fs.writeFileSync(leaveJournal(home, 'format-1-rewrite-journal.json', inodeOf(file)).kept, sample(name) + late);
+    fs.writeFileSync(
+      leaveJournal(home, 'format-1-rewrite-journal.json', inodeOf(file)).kept,
+      sample(name) + late,
+    );
     await json(home, ['scan']);
-    assert.deepEqual([fs.readFileSync(file, 'utf8') === undone + late, leftovers(home)], [true, []]);
+    assert.deepEqual(
+      [fs.readFileSync(file, 'utf8') === undone + late, leftovers(home)],
+      [true, []],
+    );
   });
 
   it('is finished from the journal of a rewrite that had detached a fork', async function () {
@@ -72,7 +98,16 @@ describe('What a released version stored', () => {
     });
     const contents = (folder) => Object.values(snapshot(transcriptsIn(folder)));
     await change(finished, ['optimize', base.id]);
-    await run(home, ['optimize', base.id, '--yes'], withFault({ on: 'renameSync', match: '\\.new\\.tmp$', after: true, script: 'process.kill(process.ppid, "SIGKILL")' }));
+    await run(
+      home,
+      ['optimize', base.id, '--yes'],
+      withFault({
+        on: 'renameSync',
+        match: '\\.new\\.tmp$',
+        after: true,
+        script: 'process.kill(process.ppid, "SIGKILL")',
+      }),
+    );
     for (const left of leftovers(home)) fs.rmSync(left);
     assert.notDeepEqual(contents(home), contents(finished));
     leaveJournal(home, 'format-1-fork-journal.json', inodeOf(base.file));
@@ -86,13 +121,17 @@ describe('What a released version stored', () => {
     const other = put(folder, '../another/file');
     put(folder, 'file');
     await json(home, ['scan']);
-    assert.deepEqual([fs.existsSync(folder), fs.existsSync(other), leftovers(home)], [false, true, []]);
+    assert.deepEqual(
+      [fs.existsSync(folder), fs.existsSync(other), leftovers(home)],
+      [false, true, []],
+    );
   });
 
   it('is left alone when a later version wrote it', async () => {
     const home = tempFolder();
     const name = 'format-1-claude-code.jsonl';
     age(put(home, SAMPLES[name].place, sample(name).replace('{"v":1', '{"v":2')), 1);
-    for (const action of ['undo', 'optimize', 'trim', 'remove-media']) assert.match(await refusal(home, [action, '--all']), /A newer Agent Storage/);
+    for (const action of ['undo', 'optimize', 'trim', 'remove-media'])
+      assert.match(await refusal(home, [action, '--all']), /A newer Agent Storage/);
   });
 });

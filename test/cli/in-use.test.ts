@@ -12,7 +12,11 @@ import { ClaudeTranscript, GeminiJournal, Rollout } from '../support/transcripts
 /** A process with this command line, which keeps these files open until it is disposed of. */
 async function running(home, [argv0, ...args], files = []) {
   const script = `for (const file of JSON.parse(process.env.FILES)) require('fs').openSync(file); console.log('{}'); process.stdin.resume();`;
-  const child = new Child([process.execPath, '-e', script, ...args], { argv0, cwd: home, env: { ...minimalEnv(home), FILES: JSON.stringify(files) } });
+  const child = new Child([process.execPath, '-e', script, ...args], {
+    argv0,
+    cwd: home,
+    env: { ...minimalEnv(home), FILES: JSON.stringify(files) },
+  });
   await child.next('its start', () => true);
   return child;
 }
@@ -23,12 +27,20 @@ async function reasonsAgainst(home, args, options) {
   return leftAlone[0]?.reason ?? 'none';
 }
 
-const reasonsInCodex = (home, options) => Promise.all([['clean', 'logs'], ['optimize', '--all']].map((args) => reasonsAgainst(home, args, options)));
+const reasonsInCodex = (home, options) =>
+  Promise.all(
+    [
+      ['clean', 'logs'],
+      ['optimize', '--all'],
+    ].map((args) => reasonsAgainst(home, args, options)),
+  );
 
 /** Our own MCP server, with a file open. */
 async function ourselves(home, file, flags) {
   const script = `import fs from 'node:fs'; fs.openSync(${JSON.stringify(file)}, '${flags}');`;
-  const child = startCli(home, ['mcp'], { node: ['--import', `data:text/javascript,${encodeURIComponent(script)}`] });
+  const child = startCli(home, ['mcp'], {
+    node: ['--import', `data:text/javascript,${encodeURIComponent(script)}`],
+  });
   const answered = child.next('its start', () => true);
   child.send({ jsonrpc: '2.0', id: 1, method: 'ping' });
   await answered;
@@ -42,7 +54,11 @@ function tellsOurReadingFromCodex(options) {
     put(home, '.codex/logs_2.sqlite');
     await using _reader = await ourselves(home, file, 'r');
     assert.deepEqual(await reasonsInCodex(home, options), ['none', 'none']);
-    for (const start of [() => ourselves(home, file, 'a'), () => ourselves(home, file, 'r+'), () => running(home, ['reader'], [file])]) {
+    for (const start of [
+      () => ourselves(home, file, 'a'),
+      () => ourselves(home, file, 'r+'),
+      () => running(home, ['reader'], [file]),
+    ]) {
       await using _other = await start();
       assert.match((await reasonsInCodex(home, options)).join(), /Quit Codex.*Codex has it open/);
     }
@@ -59,12 +75,18 @@ describe('What is in use, as other systems tell it', function () {
   const PROGRAM_FILES = String.raw`"C:\Program Files\nodejs\node.exe"`;
 
   for (const command of [
-    [PROGRAM_FILES, String.raw`C:\Users\Zoë\AppData\Roaming\npm\node_modules\@google\gemini-cli\bundle\gemini.js`],
+    [
+      PROGRAM_FILES,
+      String.raw`C:\Users\Zoë\AppData\Roaming\npm\node_modules\@google\gemini-cli\bundle\gemini.js`,
+    ],
     ['/Users/z/Library/Application Support/fnm/bin/node', '/opt/homebrew/bin/gemini'],
   ]) {
     it(`sees Gemini CLI in ${command[0]}`, async () => {
       const home = tempFolder();
-      new GeminiJournal(home, { project: home }).turn('One.').turn('Look.', { picture: base64(1, 20_000) }).resume();
+      new GeminiJournal(home, { project: home })
+        .turn('One.')
+        .turn('Look.', { picture: base64(1, 20_000) })
+        .resume();
       assert.equal(await reasonsAgainst(age(home, 1), ['optimize', '--all']), 'none');
       await using _gemini = await running(home, command);
       assert.match(await reasonsAgainst(home, ['optimize', '--all']), /Gemini CLI is running/);
@@ -75,7 +97,10 @@ describe('What is in use, as other systems tell it', function () {
     const home = tempFolder();
     put(home, '.local/share/opencode/log/a');
     assert.equal(await reasonsAgainst(home, ['clean', 'logs']), 'none');
-    await using _opencode = await running(home, [PROGRAM_FILES, String.raw`C:\npm\node_modules\opencode-ai\bin\start.js`]);
+    await using _opencode = await running(home, [
+      PROGRAM_FILES,
+      String.raw`C:\npm\node_modules\opencode-ai\bin\start.js`,
+    ]);
     assert.match(await reasonsAgainst(home, ['clean', 'logs']), /Quit OpenCode/);
   });
 
@@ -85,7 +110,8 @@ describe('What is in use, as other systems tell it', function () {
     const options = asSystem('darwin');
 
     before(function () {
-      if (['lsof', 'ps'].some((program) => spawnSync(program, ['-h'], { stdio: 'ignore' }).error)) this.skip();
+      if (['lsof', 'ps'].some((program) => spawnSync(program, ['-h'], { stdio: 'ignore' }).error))
+        this.skip();
     });
 
     tellsOurReadingFromCodex(options);
@@ -101,10 +127,15 @@ describe('What is in use, as other systems tell it', function () {
 
     it('sees an old version that was started by a path in another case', async () => {
       const home = tempFolder();
-      const [old] = ['2.0.1', '2.0.2'].map((version) => put(home, `.local/share/claude/versions/${version}`));
+      const [old] = ['2.0.1', '2.0.2'].map((version) =>
+        put(home, `.local/share/claude/versions/${version}`),
+      );
       assert.equal(await reasonsAgainst(home, ['clean', 'old-versions'], options), 'none');
       await using _claude = await running(home, [old.toUpperCase()]);
-      assert.match(await reasonsAgainst(home, ['clean', 'old-versions'], options), /Quit Claude Code/);
+      assert.match(
+        await reasonsAgainst(home, ['clean', 'old-versions'], options),
+        /Quit Claude Code/,
+      );
       assert.ok(fs.existsSync(old));
     });
   });
@@ -127,10 +158,16 @@ describe('What holds an item back is named, with what ends it', function () {
   });
 
   it('is the clock, after a Claude Code or Gemini CLI that does not say whether it runs', async () => {
-    assert.match(await reasonsAgainst(claudeHome('2.1.12'), ['clean', 'logs']), /^Wait 10 minutes to free .* Claude Code wrote here/);
+    assert.match(
+      await reasonsAgainst(claudeHome('2.1.12'), ['clean', 'logs']),
+      /^Wait 10 minutes to free .* Claude Code wrote here/,
+    );
     const home = tempFolder();
     put(home, '.gemini/tmp/background-processes/a.log');
-    assert.match(await reasonsAgainst(home, ['clean', 'logs']), /^Wait 10 minutes to free .* Gemini CLI wrote here/);
+    assert.match(
+      await reasonsAgainst(home, ['clean', 'logs']),
+      /^Wait 10 minutes to free .* Gemini CLI wrote here/,
+    );
   });
 
   it('is a Claude Code of this home, and not one of another', async () => {
@@ -138,21 +175,32 @@ describe('What holds an item back is named, with what ends it', function () {
     await using _elsewhere = await running(other, ['claude']);
     assert.equal(await reasonsAgainst(home, ['clean', 'logs']), 'none');
     await using here = await running(home, ['claude']);
-    assert.match(await reasonsAgainst(home, ['clean', 'logs']), new RegExp(`^Quit Claude Code .* process ${here.process.pid} `));
+    assert.match(
+      await reasonsAgainst(home, ['clean', 'logs']),
+      new RegExp(`^Quit Claude Code .* process ${here.process.pid} `),
+    );
   });
 
   it('is the program that has the file open, when that is not the agent', async () => {
     const home = tempFolder();
     const log = put(home, '.codex/logs_2.sqlite');
     await using tail = await running(home, ['tail'], [log]);
-    assert.ok((await reasonsAgainst(home, ['clean', 'logs'])).includes(`end process ${tail.process.pid} (tail), which has ${log} open`));
+    assert.ok(
+      (await reasonsAgainst(home, ['clean', 'logs'])).includes(
+        `end process ${tail.process.pid} (tail), which has ${log} open`,
+      ),
+    );
   });
 
   it("is an old Codex in the desktop app's folder only while it runs", async () => {
     const home = tempFolder();
     new Rollout(path.join(home, '.codex')).withRepeats([base64(1, 20_000)]);
     const [old] = ['0.120.0', '0.177.4'].map((version) => {
-      const program = put(home, `AppData/Local/OpenAI/Codex/bin/${base64(version, 4).replaceAll('/', '')}/codex`, `#!/bin/sh\necho codex-cli ${version}\n`);
+      const program = put(
+        home,
+        `AppData/Local/OpenAI/Codex/bin/${base64(version, 4).replaceAll('/', '')}/codex`,
+        `#!/bin/sh\necho codex-cli ${version}\n`,
+      );
       fs.chmodSync(program, 0o755);
       return program;
     });
@@ -164,30 +212,59 @@ describe('What holds an item back is named, with what ends it', function () {
 
 describe('Asking macOS and Windows what is in use', function () {
   before(function () {
-    if (process.platform !== 'linux' || ['lsof', 'ps'].some((program) => spawnSync(program, ['-h'], { stdio: 'ignore' }).error)) this.skip();
+    if (
+      process.platform !== 'linux' ||
+      ['lsof', 'ps'].some((program) => spawnSync(program, ['-h'], { stdio: 'ignore' }).error)
+    )
+      this.skip();
   });
 
   function busyHome() {
     const home = tempFolder();
-    for (let number = 1; number <= 40; number++) new Rollout(path.join(home, '.codex'), { number, legacy: number % 2 === 0 }).withRepeats([base64(1, 20_000)]);
-    new GeminiJournal(home).turn('One.').turn('Look.', { picture: base64(1, 20_000) }).resume();
+    for (let number = 1; number <= 40; number++)
+      new Rollout(path.join(home, '.codex'), { number, legacy: number % 2 === 0 }).withRepeats([
+        base64(1, 20_000),
+      ]);
+    new GeminiJournal(home)
+      .turn('One.')
+      .turn('Look.', { picture: base64(1, 20_000) })
+      .resume();
     put(home, '.codex/logs_2.sqlite');
     const asked = put(tempFolder(), 'asked', '');
-    return { home: age(home, 1), asked, questions: () => fs.readFileSync(asked, 'utf8').split('\n').filter(Boolean) };
+    return {
+      home: age(home, 1),
+      asked,
+      questions: () => fs.readFileSync(asked, 'utf8').split('\n').filter(Boolean),
+    };
   }
 
   it('takes far fewer lsof calls than sessions, and none that can hang', async () => {
     const { home, asked, questions } = busyHome();
-    assert.equal((await change(home, ['optimize', '--all'], asSystem('darwin', asked))).done.length, 41);
+    assert.equal(
+      (await change(home, ['optimize', '--all'], asSystem('darwin', asked))).done.length,
+      41,
+    );
     const calls = questions().filter((line) => line.startsWith('lsof'));
-    assert.ok(calls.length > 0 && calls.length < 30 && calls.every((call) => call.includes(' -b ')), calls.join('\n'));
+    assert.ok(
+      calls.length > 0 && calls.length < 30 && calls.every((call) => call.includes(' -b ')),
+      calls.join('\n'),
+    );
   });
 
   it("on Windows encodes no command, and never opens an agent's file with no sharing", async () => {
     const { home, asked, questions } = busyHome();
-    for (const args of [['optimize', '--all'], ['clean', 'logs']]) await change(home, args, asSystem('win32', asked));
+    for (const args of [
+      ['optimize', '--all'],
+      ['clean', 'logs'],
+    ])
+      await change(home, args, asSystem('win32', asked));
     assert.ok(questions().some((line) => line.startsWith('powershell.exe')));
-    assert.deepEqual(questions().filter((line) => /EncodedCommand|^no sharing (?!.*\.agent-storage-.*\.old\.tmp$)/.test(line)), []);
+    assert.deepEqual(
+      questions().filter((line) =>
+        /EncodedCommand|^no sharing (?!.*\.agent-storage-.*\.old\.tmp$)/.test(line),
+      ),
+      [],
+    );
   });
 
   for (const system of ['darwin', 'win32']) {
@@ -195,11 +272,19 @@ describe('Asking macOS and Windows what is in use', function () {
       const { home, asked, questions } = busyHome();
       const editorLog = put(home, '.config/Cursor/logs/window1/exthost.log');
       const { node, env } = asSystem(system, asked);
-      const script = [path.join(import.meta.dirname, '../support/editor-worker.mjs'), path.join(CLI, '../worker.cjs'), home];
-      await using worker = new Child([process.execPath, ...node, ...script], { env: { ...minimalEnv(home), ...env } });
+      const script = [
+        path.join(import.meta.dirname, '../support/editor-worker.mjs'),
+        path.join(CLI, '../worker.cjs'),
+        home,
+      ];
+      await using worker = new Child([process.execPath, ...node, ...script], {
+        env: { ...minimalEnv(home), ...env },
+      });
       const { bytes } = await worker.next('the first figures', (overview) => !overview.isAnalysing);
       let isRescanned = false;
-      const rescanned = worker.next('a rescan', (overview) => overview.bytes > bytes).then(() => (isRescanned = true));
+      const rescanned = worker
+        .next('a rescan', (overview) => overview.bytes > bytes)
+        .then(() => (isRescanned = true));
       fs.appendFileSync(editorLog, Buffer.alloc(100_000));
       await sleep(5000);
       assert.equal(isRescanned, false);

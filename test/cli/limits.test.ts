@@ -7,7 +7,8 @@ import { age, digest, put, tempFolder } from '../support/home.ts';
 import { rootOf } from '../support/stores.ts';
 import { ClaudeTranscript, GeminiJournal, imagePart, Rollout } from '../support/transcripts.ts';
 
-const usualRollout = (home, number) => new Rollout(rootOf(home), { number, legacy: true }).withRepeats([base64('a', 40_000)]);
+const usualRollout = (home, number) =>
+  new Rollout(rootOf(home), { number, legacy: true }).withRepeats([base64('a', 40_000)]);
 
 const PAST_LIMITS = {
   'too many parts in a line': {
@@ -18,7 +19,16 @@ const PAST_LIMITS = {
     cause: /over 250,000 distinct pictures/,
     write(home) {
       const rollout = usualRollout(home, 1);
-      for (let line = 0; line < 251; line++) rollout.add(['response_item', rollout.message('user', base64(line, 100_000).match(/.{100}/g).map(imagePart))]);
+      for (let line = 0; line < 251; line++)
+        rollout.add([
+          'response_item',
+          rollout.message(
+            'user',
+            base64(line, 100_000)
+              .match(/.{100}/g)
+              .map(imagePart),
+          ),
+        ]);
       return rollout;
     },
   },
@@ -41,7 +51,13 @@ describe('A transcript past a limit', () => {
 
 describe('A transcript of three million lines', () => {
   const RECORDS = new Map([
-    [ClaudeTranscript, (i) => ({ type: 'assistant', message: { content: [{ type: 'thinking', thinking: `${i}` }] } })],
+    [
+      ClaudeTranscript,
+      (i) => ({
+        type: 'assistant',
+        message: { content: [{ type: 'thinking', thinking: `${i}` }] },
+      }),
+    ],
     [GeminiJournal, (i) => ({ id: `message ${i}`, type: 'user', content: [{ text: 'Go on.' }] })],
   ]);
   for (const [Transcript, record] of RECORDS) {
@@ -49,7 +65,8 @@ describe('A transcript of three million lines', () => {
       const home = tempFolder();
       const transcript = new Transcript(home).turn('Hello.');
       const small = await run(home, ['analyze', '--json'], PEAK_MEMORY);
-      for (let first = 0; first < 3e6; first += 1e4) transcript.append(...Array.from({ length: 1e4 }, (_, i) => record(first + i)));
+      for (let first = 0; first < 3e6; first += 1e4)
+        transcript.append(...Array.from({ length: 1e4 }, (_, i) => record(first + i)));
       const { stdout, stderr } = await run(home, ['analyze', '--json'], PEAK_MEMORY);
       fs.rmSync(home, { recursive: true });
       assert.match(JSON.parse(stdout).sessions[0].problem, /of memory, so we stopped/);
@@ -61,8 +78,18 @@ describe('A transcript of three million lines', () => {
 describe('An action on many sessions', () => {
   it('does not list the home again for each Codex session', async () => {
     const home = tempFolder();
-    for (let number = 0; number < 5000; number++) new Rollout(rootOf(home), { number }).turn('Build.', [], number % 50 ? {} : { output: textLines(number, 400) });
-    const listings = await callsOf(home, ['trim', '--min-size', '50kB', '--yes'], 'readdirSync', 'sessions.2026.03.01$');
+    for (let number = 0; number < 5000; number++)
+      new Rollout(rootOf(home), { number }).turn(
+        'Build.',
+        [],
+        number % 50 ? {} : { output: textLines(number, 400) },
+      );
+    const listings = await callsOf(
+      home,
+      ['trim', '--min-size', '50kB', '--yes'],
+      'readdirSync',
+      'sessions.2026.03.01$',
+    );
     fs.rmSync(home, { recursive: true });
     assert.ok(listings < 50, `${listings} listings for 100 sessions`);
   });
@@ -73,17 +100,25 @@ describe('An action on many sessions', () => {
       const { id, file } = new ClaudeTranscript(home, { number }).turn('Hello.');
       put(path.dirname(file), `${id}/tool-results/a.txt`);
     }
-    assert.ok((await callsOf(age(home, 1), ['delete', '--all', '--yes'], 'readFileSync', '\\.bin$')) < 20);
+    assert.ok(
+      (await callsOf(age(home, 1), ['delete', '--all', '--yes'], 'readFileSync', '\\.bin$')) < 20,
+    );
   });
 
   it('ends at SIGTERM while it plans', async function () {
     if (process.platform === 'win32') this.skip();
     const home = tempFolder();
-    for (let number = 0; number < 3000; number++) new ClaudeTranscript(home, { number }).turn('Hello.');
+    for (let number = 0; number < 3000; number++)
+      new ClaudeTranscript(home, { number }).turn('Hello.');
     // Planning Delete is the first to ask for a transcript's debug log.
     const script = `import fs from 'node:fs'; const { existsSync } = fs; let isSent;
       fs.existsSync = (file) => { if (/debug/.test(file)) isSent ??= process.kill(process.pid, 'SIGTERM'); return existsSync(file); };`;
-    const child = startCli(age(home, 1), ['delete', '--all', '--dry-run'], { node: ['--import', `data:text/javascript,${encodeURIComponent(script)}`] });
-    assert.deepEqual([await child.finish(), child.stdout, child.stderr], [1, '', 'Cancelled. Nothing was changed.\n']);
+    const child = startCli(age(home, 1), ['delete', '--all', '--dry-run'], {
+      node: ['--import', `data:text/javascript,${encodeURIComponent(script)}`],
+    });
+    assert.deepEqual(
+      [await child.finish(), child.stdout, child.stderr],
+      [1, '', 'Cancelled. Nothing was changed.\n'],
+    );
   });
 });

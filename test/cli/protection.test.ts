@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { act, change, json, refusal, run, sessionsOf, setSetting, UNPRIVILEGED, withFault } from '../support/cli.ts';
+import {
+  act,
+  change,
+  json,
+  refusal,
+  run,
+  sessionsOf,
+  setSetting,
+  UNPRIVILEGED,
+  withFault,
+} from '../support/cli.ts';
 import { base64, textLines } from '../support/content.ts';
 import { codexIndex } from '../support/databases.ts';
 import { bindMount } from '../support/disks.ts';
@@ -18,18 +28,55 @@ const settingsFile = (home) => json(home, ['settings', 'path']);
 describe('What Reclaim takes for a generated home', () => {
   it('is only what Codex has left, even when the folder of homes is the home folder', async () => {
     const home = tempFolder();
-    const others = ['.claude/sessions/1.key', '.claude/projects/p/memory/a.md', '.cargo/config.toml', 'blog/config.toml', 'blog/log/a.log', 'api/auth.json', 'talks/sessions/2026/a.jsonl', 'app/logs_1.sqlite'];
-    const own = [new Rollout(path.join(home, '.codex-work'), { number: 1 }), new Rollout(path.join(home, 'repository'), { number: 2 })];
-    const [used, orphan] = ['used', 'orphan'].map((name, i) => new Rollout(path.join(home, name), { number: 3 + i }));
-    const staying = [...others.map((name) => put(home, name)), put(home, 'repository/.git/HEAD'), own[0].file];
+    const others = [
+      '.claude/sessions/1.key',
+      '.claude/projects/p/memory/a.md',
+      '.cargo/config.toml',
+      'blog/config.toml',
+      'blog/log/a.log',
+      'api/auth.json',
+      'talks/sessions/2026/a.jsonl',
+      'app/logs_1.sqlite',
+    ];
+    const own = [
+      new Rollout(path.join(home, '.codex-work'), { number: 1 }),
+      new Rollout(path.join(home, 'repository'), { number: 2 }),
+    ];
+    const [used, orphan] = ['used', 'orphan'].map(
+      (name, i) => new Rollout(path.join(home, name), { number: 3 + i }),
+    );
+    const staying = [
+      ...others.map((name) => put(home, name)),
+      put(home, 'repository/.git/HEAD'),
+      own[0].file,
+    ];
     age(home, 400);
-    await setSetting(home, 'generatedHomes', [{ folder: '~/', projectList: put(home, 'projects.json', JSON.stringify({ homes: { used: { savedSessions: [used.id] } } })) }]);
+    await setSetting(home, 'generatedHomes', [
+      {
+        folder: '~/',
+        projectList: put(
+          home,
+          'projects.json',
+          JSON.stringify({ homes: { used: { savedSessions: [used.id] } } }),
+        ),
+      },
+    ]);
     await change(home, ['reclaim']);
-    assert.deepEqual([staying.filter((file) => !fs.existsSync(file)), exists(used, orphan)], [[], [true, false]]);
-    assert.equal((await json(home, ['scan'])).stores.find(({ root }) => root === path.join(home, '.claude')).agent, 'claude-code');
+    assert.deepEqual(
+      [staying.filter((file) => !fs.existsSync(file)), exists(used, orphan)],
+      [[], [true, false]],
+    );
+    assert.equal(
+      (await json(home, ['scan'])).stores.find(({ root }) => root === path.join(home, '.claude'))
+        .agent,
+      'claude-code',
+    );
   });
 
-  for (const [what, source, at] of [['a folder is mounted into it', 'skills', 'homes/orphan/skills'], ['one of its folders is mounted elsewhere', 'homes/orphan/skills', 'skills']]) {
+  for (const [what, source, at] of [
+    ['a folder is mounted into it', 'skills', 'homes/orphan/skills'],
+    ['one of its folders is mounted elsewhere', 'homes/orphan/skills', 'skills'],
+  ]) {
     it(`stays whole when ${what}`, async function () {
       const homes = new Homes();
       const skill = put(homes.home, `${source}/mine/SKILL.md`);
@@ -38,7 +85,10 @@ describe('What Reclaim takes for a generated home', () => {
       const before = snapshot(homes.idle('orphan'));
       await homes.use({ used: [] });
       assert.match(await refusal(homes.home, ['reclaim']), /skills.* mounted/);
-      assert.deepEqual([snapshot(homes.root('orphan')), exists(skill), leftovers(homes.home)], [before, [true], []]);
+      assert.deepEqual(
+        [snapshot(homes.root('orphan')), exists(skill), leftovers(homes.home)],
+        [before, [true], []],
+      );
     });
   }
 
@@ -57,15 +107,26 @@ describe('What Reclaim takes for a generated home', () => {
       const homes = new Homes();
       for (const name of ['used', 'orphan']) homes.idle(name);
       await homes.use({ used: [] });
-      const { stdout, stderr } = await run(homes.home, ['reclaim', '--yes'], withFault({ at, kind: 'EIO' }));
+      const { stdout, stderr } = await run(
+        homes.home,
+        ['reclaim', '--yes'],
+        withFault({ at, kind: 'EIO' }),
+      );
       assert.ok(stderr.includes('FAULT STRUCK'), 'no step was reported as done in part');
-      if (/done only in part/.test(stdout)) return assert.match(stdout, /^Freed [\d.]+ kB .* 1 failed/m);
+      if (/done only in part/.test(stdout))
+        return assert.match(stdout, /^Freed [\d.]+ kB .* 1 failed/m);
     }
   });
 });
 
 describe('A project list', () => {
-  const KEYS = { 'ends in a slash': () => 'shop/', 'starts with ./': () => './shop', 'is a full path': (homes) => homes.root('shop'), 'starts with ~/': () => '~/homes/shop/', 'has spaces around it': () => ' shop ' };
+  const KEYS = {
+    'ends in a slash': () => 'shop/',
+    'starts with ./': () => './shop',
+    'is a full path': (homes) => homes.root('shop'),
+    'starts with ~/': () => '~/homes/shop/',
+    'has spaces around it': () => ' shop ',
+  };
   for (const [how, keyOf] of Object.entries(KEYS)) {
     it(`keeps a home whose key ${how}`, async () => {
       const homes = new Homes();
@@ -95,7 +156,10 @@ describe('A project list', () => {
 
   for (const [list, cause] of [
     ['{"homes": {"a": {"pinned": ["0199"]}}}', /homes\.a\.pinned: is not "savedSessions"/],
-    ['{"homes": {"a": {}}, "savedSessions": ["0199"]}', /savedSessions: .*not a part of a project list/],
+    [
+      '{"homes": {"a": {}}, "savedSessions": ["0199"]}',
+      /savedSessions: .*not a part of a project list/,
+    ],
     ['{"homes": {"a": {"savedSessions": ["The checkout page"]}}}', /is not the id of a session/],
     ['{"homes": {"a": {"savedSessions": ["0199"]}, "a": {}}}', /the key "a" twice/],
     ['{"homes": {"a": {}, "/elsewhere/b": {}}}', /"\/elsewhere\/b" is not a folder directly in/],
@@ -126,7 +190,10 @@ describe('A project list', () => {
     const session = homes.session('a', 400);
     link(path.join(homes.root('a'), 'sessions'), path.join(rootOf(homes.home), 'sessions'));
     await homes.use({ a: [] });
-    assert.match(await homes.reclaim(), /shares its sessions with .*\.codex, which Reclaim does not cover/);
+    assert.match(
+      await homes.reclaim(),
+      /shares its sessions with .*\.codex, which Reclaim does not cover/,
+    );
     assert.deepEqual(exists(session), [true]);
   });
 });
@@ -134,18 +201,35 @@ describe('A project list', () => {
 describe('Age', () => {
   it('is not taken from a file that is dated 1970', async () => {
     const homes = new Homes();
-    const files = [homes.session('a', 0).file, homes.file('a', 'logs_2.sqlite', 0), new ClaudeTranscript(homes.home).turn('Hello.').file];
+    const files = [
+      homes.session('a', 0).file,
+      homes.file('a', 'logs_2.sqlite', 0),
+      new ClaudeTranscript(homes.home).turn('Hello.').file,
+    ];
     for (const file of files) fs.utimesSync(file, 0, 0);
     await homes.use({ a: [] });
     await homes.reclaim();
-    assert.deepEqual([exists(...files), await sessionsOf(homes.home, '--older-than', '30d')], [[true, true, true], []]);
+    assert.deepEqual(
+      [exists(...files), await sessionsOf(homes.home, '--older-than', '30d')],
+      [[true, true, true], []],
+    );
   });
 
   it("is that of a session's whole family", async () => {
     const home = tempFolder();
-    const families = [[1, 400], [400, 1], [400, 400]].flatMap(([parentDays, subagentDays], i) => {
+    const families = [
+      [1, 400],
+      [400, 1],
+      [400, 400],
+    ].flatMap(([parentDays, subagentDays], i) => {
       const parent = new ClaudeTranscript(home, { number: 2 * i }).turn('Hello.');
-      return [age(parent.file, parentDays), age(new ClaudeTranscript(home, { number: 2 * i + 1, parent: parent.id }).turn('A task.').file, subagentDays)];
+      return [
+        age(parent.file, parentDays),
+        age(
+          new ClaudeTranscript(home, { number: 2 * i + 1, parent: parent.id }).turn('A task.').file,
+          subagentDays,
+        ),
+      ];
     });
     await change(home, ['delete', '--older-than', '30d']);
     assert.deepEqual(exists(...families), [true, true, true, true, false, false]);
@@ -154,7 +238,11 @@ describe('Age', () => {
   it('keeps, in Reclaim, the old parent of a subagent that was used yesterday', async () => {
     const homes = new Homes();
     const parent = homes.session('a', 400);
-    const family = [parent, homes.session('a', 1, { parent: parent.id }), homes.session('a', 400, { parent: parent.id })];
+    const family = [
+      parent,
+      homes.session('a', 1, { parent: parent.id }),
+      homes.session('a', 400, { parent: parent.id }),
+    ];
     await homes.use({ a: [] });
     await homes.reclaim();
     assert.deepEqual(exists(...family), [true, true, true]);
@@ -165,16 +253,33 @@ describe('Keep', () => {
   function keptFamily() {
     const home = tempFolder();
     const parent = new ClaudeTranscript(home).turn('Look.', DETAIL);
-    const subagent = new ClaudeTranscript(home, { number: 2, parent: parent.id }).turn('Look.', DETAIL);
-    return { home: age(home, 400), parent, subagent, files: snapshot([parent.file, subagent.file]) };
+    const subagent = new ClaudeTranscript(home, { number: 2, parent: parent.id }).turn(
+      'Look.',
+      DETAIL,
+    );
+    return {
+      home: age(home, 400),
+      parent,
+      subagent,
+      files: snapshot([parent.file, subagent.file]),
+    };
   }
 
-  for (const [how, spell] of Object.entries({ 'an id': (id) => id, 'an id in capitals': (id) => id.toUpperCase(), 'a prefix': (id) => id.slice(0, 8) })) {
+  for (const [how, spell] of Object.entries({
+    'an id': (id) => id,
+    'an id in capitals': (id) => id.toUpperCase(),
+    'a prefix': (id) => id.slice(0, 8),
+  })) {
     it(`by ${how} covers the subagents, against Trim, Remove media and Delete`, async () => {
       const { home, parent, subagent, files } = keptFamily();
       await setSetting(home, 'keptSessions', [spell(parent.id)]);
-      for (const action of LOSSES) for (const what of ['--all', subagent.id]) assert.match(await refusal(home, [action, what]), /is marked Keep/);
-      assert.deepEqual([snapshot(Object.keys(files)), (await sessionsOf(home)).map(({ kept }) => kept)], [files, [true, true]]);
+      for (const action of LOSSES)
+        for (const what of ['--all', subagent.id])
+          assert.match(await refusal(home, [action, what]), /is marked Keep/);
+      assert.deepEqual(
+        [snapshot(Object.keys(files)), (await sessionsOf(home)).map(({ kept }) => kept)],
+        [files, [true, true]],
+      );
       await change(home, ['optimize', '--all']);
     });
   }
@@ -184,7 +289,8 @@ describe('Keep', () => {
     const base = new Rollout(rootOf(home)).turn('Look.', [DETAIL.picture], DETAIL);
     const fork = new Rollout(rootOf(home), { number: 2, base }).turn('Go on.');
     await setSetting(home, 'keptSessions', [fork.id]);
-    for (const action of ['trim', 'remove-media']) assert.match(await refusal(home, [action, base.id]), /Its fork .* is marked Keep/);
+    for (const action of ['trim', 'remove-media'])
+      assert.match(await refusal(home, [action, base.id]), /Its fork .* is marked Keep/);
     await setSetting(home, 'keptSessions', []);
     codexIndex(rootOf(home), [{ ...fork, pinned: 1 }]);
     assert.match(await refusal(home, ['trim', base.id]), /Its fork .* is pinned/);
@@ -192,7 +298,11 @@ describe('Keep', () => {
 
   it('is read among comments and trailing commas, which a change of another setting leaves in place', async () => {
     const { home, parent } = keptFamily();
-    const file = put('', await settingsFile(home), `\ufeff{\r\n  // Never lose this one.\r\n  "keptSessions": ["${parent.id}",], /* Mine. */\r\n}\r\n`);
+    const file = put(
+      '',
+      await settingsFile(home),
+      `\ufeff{\r\n  // Never lose this one.\r\n  "keptSessions": ["${parent.id}",], /* Mine. */\r\n}\r\n`,
+    );
     await setSetting(home, 'codexDataRetentionDays', 30);
     assert.match(await refusal(home, ['remove-media', '--all']), /is marked Keep/);
     assert.match(fs.readFileSync(file, 'utf8'), /Never lose this one[^]*Mine/);
@@ -201,15 +311,34 @@ describe('Keep', () => {
 
   it('is still shown beside an unknown key', async () => {
     const { home, parent } = keptFamily();
-    put('', await settingsFile(home), JSON.stringify({ keptSessions: [parent.id], colour: 'blue' }));
-    assert.deepEqual((await sessionsOf(home)).map(({ kept }) => kept), [true, true]);
+    put(
+      '',
+      await settingsFile(home),
+      JSON.stringify({ keptSessions: [parent.id], colour: 'blue' }),
+    );
+    assert.deepEqual(
+      (await sessionsOf(home)).map(({ kept }) => kept),
+      [true, true],
+    );
   });
 
   const UNREADABLE = {
-    'a key is misspelt': [(file) => put('', file, '{"keptSesions": []}'), /keptSesions: is not a setting/],
-    'a key stands twice': [(file) => put('', file, '{"keptSessions": ["ab"], "keptSessions": []}'), /"keptSessions" twice/],
-    'a title stands for an id': [(file) => put('', file, '{"keptSessions": ["Look."]}'), /"Look\." is not the id of a session/],
-    'the file is a link to a disk that is away': [(file) => link('/away/settings.json', file), /is a link to .*away.*which is not here/],
+    'a key is misspelt': [
+      (file) => put('', file, '{"keptSesions": []}'),
+      /keptSesions: is not a setting/,
+    ],
+    'a key stands twice': [
+      (file) => put('', file, '{"keptSessions": ["ab"], "keptSessions": []}'),
+      /"keptSessions" twice/,
+    ],
+    'a title stands for an id': [
+      (file) => put('', file, '{"keptSessions": ["Look."]}'),
+      /"Look\." is not the id of a session/,
+    ],
+    'the file is a link to a disk that is away': [
+      (file) => link('/away/settings.json', file),
+      /is a link to .*away.*which is not here/,
+    ],
   };
   for (const [how, [arrange, cause]] of Object.entries(UNREADABLE)) {
     it(`may be on anything when ${how}, so nothing is lost`, async () => {
@@ -228,35 +357,61 @@ describe('Keep', () => {
     const [real, file] = [put(home, 'dotfiles/settings.json', '{}'), await settingsFile(home)];
     link(real, file);
     await setSetting(home, 'keptSessions', ['ab']);
-    assert.deepEqual([fs.lstatSync(file).isSymbolicLink(), JSON.parse(fs.readFileSync(real))], [true, { keptSessions: ['ab'] }]);
+    assert.deepEqual(
+      [fs.lstatSync(file).isSymbolicLink(), JSON.parse(fs.readFileSync(real))],
+      [true, { keptSessions: ['ab'] }],
+    );
   });
 });
 
 describe('Delete', () => {
-  for (const [stale, live] of [['-a-old', '-projects-app'], ['-z-old', '-projects-app']]) {
+  for (const [stale, live] of [
+    ['-a-old', '-projects-app'],
+    ['-z-old', '-projects-app'],
+  ]) {
     it(`of the stale copy ${stale} of a Claude Code project leaves the live copy whole`, async () => {
       const home = tempFolder();
       const { id, file } = new ClaudeTranscript(home).turn('Hello.');
       new ClaudeTranscript(home, { number: 2, parent: id }).turn('A task.');
       put(home, `.claude/file-history/${id}/a@v1`);
-      const [copy, original] = [stale, live].map((name) => path.join(home, '.claude/projects', name));
+      const [copy, original] = [stale, live].map((name) =>
+        path.join(home, '.claude/projects', name),
+      );
       fs.cpSync(original, copy, { recursive: true });
       // The larger copy is listed first, so each order is tried.
       fs.appendFileSync(stale < live ? file : file.replace(live, stale), ' '.repeat(10_000));
-      const before = [snapshot(age(original, 400)), snapshot(path.join(home, '.claude/file-history'))];
+      const before = [
+        snapshot(age(original, 400)),
+        snapshot(path.join(home, '.claude/file-history')),
+      ];
       await change(home, ['delete', path.join(age(copy, 400), path.basename(file))]);
-      assert.deepEqual([snapshot(original), snapshot(path.join(home, '.claude/file-history')), fs.readdirSync(copy)], [...before, []]);
+      assert.deepEqual(
+        [
+          snapshot(original),
+          snapshot(path.join(home, '.claude/file-history')),
+          fs.readdirSync(copy),
+        ],
+        [...before, []],
+      );
     });
   }
 
   it('of a Gemini CLI chat leaves the subagents of its copy in another project', async () => {
     const home = tempFolder();
     const { id, file } = new GeminiJournal(home).turn('Hello.');
-    const subagent = move(new GeminiJournal(home, { number: 2 }).turn('A task.').file, path.join(path.dirname(file), id, 'subagent.jsonl'));
-    fs.cpSync(path.join(home, '.gemini/tmp/app'), path.join(home, '.gemini/tmp/copy'), { recursive: true });
+    const subagent = move(
+      new GeminiJournal(home, { number: 2 }).turn('A task.').file,
+      path.join(path.dirname(file), id, 'subagent.jsonl'),
+    );
+    fs.cpSync(path.join(home, '.gemini/tmp/app'), path.join(home, '.gemini/tmp/copy'), {
+      recursive: true,
+    });
     fs.appendFileSync(file, ' '.repeat(10_000));
     age(home, 400);
-    await change(home, ['delete', file.replace(`${path.sep}app${path.sep}`, `${path.sep}copy${path.sep}`)]);
+    await change(home, [
+      'delete',
+      file.replace(`${path.sep}app${path.sep}`, `${path.sep}copy${path.sep}`),
+    ]);
     assert.deepEqual(exists(file, subagent), [true, true]);
   });
 
@@ -266,11 +421,15 @@ describe('Delete', () => {
       const home = tempFolder();
       const parent = new ClaudeTranscript(home).turn('Hello.');
       const result = put(path.dirname(parent.file), `${parent.id}/tool-results/a.txt`);
-      const folder = path.dirname(new ClaudeTranscript(home, { number: 2, cwd: '/other' }).turn(`See ${result}`).file);
+      const folder = path.dirname(
+        new ClaudeTranscript(home, { number: 2, cwd: '/other' }).turn(`See ${result}`).file,
+      );
       age(home, 400);
       if (how === 'behind a link') link(move(folder, path.join(home, 'disk/other')), folder);
       else fs.chmodSync(folder, 0);
-      await change(home, ['delete', parent.id], UNPRIVILEGED).finally(() => fs.chmodSync(folder, 0o700));
+      await change(home, ['delete', parent.id], UNPRIVILEGED).finally(() =>
+        fs.chmodSync(folder, 0o700),
+      );
       assert.deepEqual(exists(parent, result), [false, true]);
     });
   }
@@ -279,7 +438,11 @@ describe('Delete', () => {
     const home = tempFolder();
     const { id } = new ClaudeTranscript(home).turn('Hello.');
     link(path.join(age(home, 1), '.claude/projects'), path.join(home, 'work/projects'));
-    put(home, `work/sessions/${process.pid}.json`, JSON.stringify({ pid: process.pid, sessionId: id }));
+    put(
+      home,
+      `work/sessions/${process.pid}.json`,
+      JSON.stringify({ pid: process.pid, sessionId: id }),
+    );
     await setSetting(home, 'extraStores', [{ agent: 'claude-code', root: '~/work' }]);
     assert.match(await refusal(home, ['delete', id]), /Claude Code has it open/);
   });
@@ -288,7 +451,13 @@ describe('Delete', () => {
 describe('Clean', () => {
   it("takes Continue's code index and leaves the embeddings of @docs", async () => {
     const home = tempFolder();
-    const names = ['index.sqlite', 'lancedb/filehomeappmainvectordbTransformersJs.lance/data/a', 'docs.sqlite', 'lancedb/docsTransformersJs.lance/data/a', 'lancedb/unknown/a'];
+    const names = [
+      'index.sqlite',
+      'lancedb/filehomeappmainvectordbTransformersJs.lance/data/a',
+      'docs.sqlite',
+      'lancedb/docsTransformersJs.lance/data/a',
+      'lancedb/unknown/a',
+    ];
     const files = names.map((name) => put(home, `.continue/index/${name}`));
     await change(home, ['clean', 'caches']);
     assert.deepEqual(exists(...files), [false, false, true, true, true]);
@@ -296,14 +465,21 @@ describe('Clean', () => {
 
   for (const [staying, going] of [
     [['1.0.102'], ['1.0.102-0', '1.0.99']],
-    [['1.0.101', '1.0.102-10'], ['1.0.102-9', '1.0.100']],
+    [
+      ['1.0.101', '1.0.102-10'],
+      ['1.0.102-9', '1.0.100'],
+    ],
     [['2026.10.01-abc1234', '2026.10.01-1234abc'], ['2026.09.30-fff']],
   ]) {
     it(`takes ${going.join(' and ')} as older than ${staying.join(' and ')}`, async () => {
       const home = tempFolder();
-      for (const version of [...staying, ...going]) put(home, `.copilot/pkg/universal/${version}/index.js`);
+      for (const version of [...staying, ...going])
+        put(home, `.copilot/pkg/universal/${version}/index.js`);
       await act(home, ['clean', 'old-versions']);
-      assert.deepEqual(fs.readdirSync(path.join(home, '.copilot/pkg/universal')).sort(), staying.toSorted());
+      assert.deepEqual(
+        fs.readdirSync(path.join(home, '.copilot/pkg/universal')).sort(),
+        staying.toSorted(),
+      );
     });
   }
 

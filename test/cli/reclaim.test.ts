@@ -16,16 +16,37 @@ describe('Reclaim', () => {
     it('removes transcripts, log databases, generated images and temp files after 90 days, and nothing else', async () => {
       const homes = new Homes();
       const [old, young] = [homes.session('a', 91), homes.session('a', 89)];
-      const going = ['logs_2.sqlite', 'logs_2.sqlite-wal', `generated_images/${old.id}/a.png`, 'shell_snapshots/old.sh'].map((name) => homes.file('a', name, 91));
+      const going = [
+        'logs_2.sqlite',
+        'logs_2.sqlite-wal',
+        `generated_images/${old.id}/a.png`,
+        'shell_snapshots/old.sh',
+      ].map((name) => homes.file('a', name, 91));
       const staying = [
-        ...['session_index.jsonl', 'auth.json', 'config.toml', 'work.config.toml', 'skills/a/SKILL.md', 'plugins/a', 'thread_history_1.sqlite', 'unknown'].map((name) => homes.file('a', name, 999)),
-        ...['shell_snapshots/new.sh', 'logs_1.sqlite-wal', `generated_images/${threadId(99)}/new.png`].map((name) => homes.file('a', name, 1)),
+        ...[
+          'session_index.jsonl',
+          'auth.json',
+          'config.toml',
+          'work.config.toml',
+          'skills/a/SKILL.md',
+          'plugins/a',
+          'thread_history_1.sqlite',
+          'unknown',
+        ].map((name) => homes.file('a', name, 999)),
+        ...[
+          'shell_snapshots/new.sh',
+          'logs_1.sqlite-wal',
+          `generated_images/${threadId(99)}/new.png`,
+        ].map((name) => homes.file('a', name, 1)),
         homes.file('a', 'logs_1.sqlite', 999),
         homes.file('a', 'sessions/not-codex.jsonl', 999),
       ];
       await homes.use({ a: [] });
       assert.match(await homes.reclaim(), /^Freed [\d.]+ kB \(0 folders, 5 files\)\.$/m);
-      assert.deepEqual([exists(old, ...going).includes(true), exists(young, ...staying).includes(false)], [false, false]);
+      assert.deepEqual(
+        [exists(old, ...going).includes(true), exists(young, ...staying).includes(false)],
+        [false, false],
+      );
       assert.match(await homes.reclaim(), /^Nothing to reclaim\.$/m);
     });
 
@@ -33,14 +54,27 @@ describe('Reclaim', () => {
       const homes = new Homes();
       const sessions = [5, 20, 50].map((days) => homes.session('a', days));
       await homes.use({ a: [] });
-      for (const [days, args, left] of [[0, [], 3], [45, [], 2], [45, ['--keep-days', '0'], 2], [45, ['--keep-days', '7'], 1]]) {
+      for (const [days, args, left] of [
+        [0, [], 3],
+        [45, [], 2],
+        [45, ['--keep-days', '0'], 2],
+        [45, ['--keep-days', '7'], 1],
+      ]) {
         await setSetting(homes.home, 'codexDataRetentionDays', days);
         await homes.reclaim(...args);
         assert.equal(exists(...sessions).filter(Boolean).length, left);
       }
       for (const bad of ['-1', '3651', '1.5', '"7"', '']) {
-        assert.equal((await run(homes.home, ['settings', 'set', 'codexDataRetentionDays', '--', bad])).code, 2, bad);
-        assert.equal((await run(homes.home, ['reclaim', '--yes', `--keep-days=${bad}`])).code, 2, bad);
+        assert.equal(
+          (await run(homes.home, ['settings', 'set', 'codexDataRetentionDays', '--', bad])).code,
+          2,
+          bad,
+        );
+        assert.equal(
+          (await run(homes.home, ['reclaim', '--yes', `--keep-days=${bad}`])).code,
+          2,
+          bad,
+        );
       }
       assert.equal(await json(homes.home, ['settings', 'get', 'codexDataRetentionDays']), 45);
     });
@@ -58,25 +92,56 @@ describe('Reclaim', () => {
 
     it('keeps what is pinned, kept or saved, with its fork bases, subagents and generated images', async () => {
       const homes = new Homes();
-      const [pinned, inSection, inDesktop, kept, saved, grandBase, unwanted] = Array.from({ length: 7 }, () => homes.session('a', 400));
+      const [pinned, inSection, inDesktop, kept, saved, grandBase, unwanted] = Array.from(
+        { length: 7 },
+        () => homes.session('a', 400),
+      );
       const base = homes.session('a', 400, { base: grandBase });
       const fork = homes.session('a', 1, { base });
       const subagent = homes.session('a', 400, { parent: saved.id });
       const itsSubagent = homes.session('a', 400, { parent: subagent.id });
-      const images = [saved, subagent, base].map(({ id }) => homes.file('a', `generated_images/${id}/a.png`, 400));
-      codexIndex(homes.root('a'), [{ ...pinned, pinned: 1 }, { ...inSection, section: '01984de2-8f74-7c91-a3b2-5c5e937cf318' }]);
-      homes.file('a', '.codex-global-state.json', 400, JSON.stringify({ 'pinned-thread-ids': [inDesktop.id] }));
+      const images = [saved, subagent, base].map(({ id }) =>
+        homes.file('a', `generated_images/${id}/a.png`, 400),
+      );
+      codexIndex(homes.root('a'), [
+        { ...pinned, pinned: 1 },
+        { ...inSection, section: '01984de2-8f74-7c91-a3b2-5c5e937cf318' },
+      ]);
+      homes.file(
+        'a',
+        '.codex-global-state.json',
+        400,
+        JSON.stringify({ 'pinned-thread-ids': [inDesktop.id] }),
+      );
       await setSetting(homes.home, 'keptSessions', [kept.id]);
       await homes.use({ a: [saved.id] });
       assert.match(await homes.reclaim(), /\(0 folders, 1 file\)/);
-      assert.deepEqual(exists(unwanted, pinned, inSection, inDesktop, kept, saved, grandBase, base, fork, subagent, itsSubagent, ...images), [false, ...Array(13).fill(true)]);
+      assert.deepEqual(
+        exists(
+          unwanted,
+          pinned,
+          inSection,
+          inDesktop,
+          kept,
+          saved,
+          grandBase,
+          base,
+          fork,
+          subagent,
+          itsSubagent,
+          ...images,
+        ),
+        [false, ...Array(13).fill(true)],
+      );
     });
 
     const DOUBTS = {
       'no project list is named': (homes) => homes.use(),
       'the project list is missing': (homes) => homes.use(null),
-      'the pins are unreadable': (homes) => homes.file('a', 'state_5.sqlite', 400, 'not a database'.repeat(99)) && homes.use({ a: [] }),
-      "the desktop app's pins are unreadable": (homes) => homes.file('a', '.codex-global-state.json', 400, '{') && homes.use({ a: [] }),
+      'the pins are unreadable': (homes) =>
+        homes.file('a', 'state_5.sqlite', 400, 'not a database'.repeat(99)) && homes.use({ a: [] }),
+      "the desktop app's pins are unreadable": (homes) =>
+        homes.file('a', '.codex-global-state.json', 400, '{') && homes.use({ a: [] }),
     };
     for (const [name, arrange] of Object.entries(DOUBTS)) {
       it(`only offers old transcripts when ${name}, and still takes old logs`, async () => {
@@ -86,8 +151,17 @@ describe('Reclaim', () => {
         const log = homes.file('a', 'logs_2.sqlite', 400);
         await arrange(homes);
         const { offers } = await act(homes.home, ['reclaim']);
-        assert.deepEqual([offers.map((offer) => offer.path).sort(), exists(first, base, fork, log)], [[first.file, base.file, fork.file], [true, true, true, false]]);
-        assert.match(await homes.reclaim('--pick', first.file, base.file), /base or a subagent of a session that stays/);
+        assert.deepEqual(
+          [offers.map((offer) => offer.path).sort(), exists(first, base, fork, log)],
+          [
+            [first.file, base.file, fork.file],
+            [true, true, true, false],
+          ],
+        );
+        assert.match(
+          await homes.reclaim('--pick', first.file, base.file),
+          /base or a subagent of a session that stays/,
+        );
         assert.deepEqual(exists(first, base, fork), [false, true, true]);
       });
     }
@@ -97,7 +171,14 @@ describe('Reclaim', () => {
       const session = homes.session('a', 400);
       await homes.use({ a: [] });
       const file = await json(homes.home, ['settings', 'path']);
-      fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(fs.readFileSync(file)), codexDataRetentionDays: 7, confirmedRetentionDays: 90 }));
+      fs.writeFileSync(
+        file,
+        JSON.stringify({
+          ...JSON.parse(fs.readFileSync(file)),
+          codexDataRetentionDays: 7,
+          confirmedRetentionDays: 90,
+        }),
+      );
       assert.match(await homes.reclaim(), /Nothing to reclaim[^]*until you confirm/);
       await setSetting(homes.home, 'codexDataRetentionDays', 7);
       await homes.reclaim();
@@ -116,14 +197,25 @@ describe('Reclaim', () => {
       assert.deepEqual(exists(used, orphan), [true, false]);
     });
 
-    for (const list of [null, '', '{', '{}', '{"homes":{}}', '{"homes":[{}]}', '{"homes":{"a":{"savedSessions":"all"}}}']) {
+    for (const list of [
+      null,
+      '',
+      '{',
+      '{}',
+      '{"homes":{}}',
+      '{"homes":[{}]}',
+      '{"homes":{"a":{"savedSessions":"all"}}}',
+    ]) {
       it(`never reads the list ${list} as "no projects"`, async () => {
         const homes = new Homes();
         const root = homes.idle('a', { cwd: path.join(homes.home, 'deleted') });
         await homes.use(list);
         const { done, offers, notes } = await act(homes.home, ['reclaim', '--pick', root]);
         assert.deepEqual([done, offers, exists(root)], [[], [], [true]]);
-        assert.match(notes.join(), /projects\.json (cannot be read|is empty).*no home counts as an orphan/);
+        assert.match(
+          notes.join(),
+          /projects\.json (cannot be read|is empty).*no home counts as an orphan/,
+        );
       });
     }
 
@@ -134,7 +226,14 @@ describe('Reclaim', () => {
       codexIndex(homes.root('pinned'), [{ ...pinned, pinned: 1 }]);
       await setSetting(homes.home, 'keptSessions', [homes.session('kept', 2).id]);
       homes.file('unreadable-pins', 'state_5.sqlite', 2, 'not a database'.repeat(99));
-      const [lately, since, ...others] = ['lately', 'since', 'worktrees', 'pinned', 'kept', 'unreadable-pins'].map((name) => homes.idle(name));
+      const [lately, since, ...others] = [
+        'lately',
+        'since',
+        'worktrees',
+        'pinned',
+        'kept',
+        'unreadable-pins',
+      ].map((name) => homes.idle(name));
       age(lately, 0.5 / 24);
       homes.idle('other');
       await homes.use({ other: [] });
@@ -151,7 +250,11 @@ describe('Reclaim', () => {
       const homes = new Homes();
       const deleted = path.join(homes.home, 'deleted');
       homes.session('partly', 2, { cwd: deleted });
-      const [gone, ...others] = [homes.idle('gone', { cwd: deleted }), homes.idle('partly'), homes.idle('unplugged', { cwd: '/Volumes/Backup/app' })];
+      const [gone, ...others] = [
+        homes.idle('gone', { cwd: deleted }),
+        homes.idle('partly'),
+        homes.idle('unplugged', { cwd: '/Volumes/Backup/app' }),
+      ];
       await homes.use();
       const { offers, done } = await act(homes.home, ['reclaim']);
       assert.deepEqual([offers.map((offer) => offer.path), done], [[gone], []]);
@@ -169,7 +272,10 @@ describe('Reclaim', () => {
     await homes.use({ busy: [], idle: [] });
     await using _codex = await Codex.start(CODEX.current, user);
     const before = snapshot([busy.file, temp]);
-    assert.match(await homes.reclaim(), /\(0 folders, 1 file\)\. 1 folder left alone for running agents\./);
+    assert.match(
+      await homes.reclaim(),
+      /\(0 folders, 1 file\)\. 1 folder left alone for running agents\./,
+    );
     assert.deepEqual([snapshot([busy.file, temp]), exists(idle)], [before, [false]]);
   });
 
@@ -178,7 +284,10 @@ describe('Reclaim', () => {
     const { file } = homes.session('a', 1);
     for (let i = 0; i < 11; i++) fs.appendFileSync(file, Buffer.alloc(100e6, 32));
     await homes.use({ a: [] });
-    assert.match(await homes.reclaim(), /1\.1 GB remains: 1\.1 GB in sessions that are saved, needed or used in the last 90 days/);
+    assert.match(
+      await homes.reclaim(),
+      /1\.1 GB remains: 1\.1 GB in sessions that are saved, needed or used in the last 90 days/,
+    );
     fs.rmSync(homes.home, { recursive: true });
   });
 });

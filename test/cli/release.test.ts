@@ -15,13 +15,26 @@ import { Rollout } from '../support/transcripts.ts';
 const PROJECT = path.resolve(import.meta.dirname, '../..');
 const NOT_IN_GIT = /^(\.git|\.agents|\.vscode-test|node_modules|dist|prebuilds|out)$|\.vsix$/;
 
-const tool = (program, args, cwd) => execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe', shell: process.platform === 'win32' });
+const tool = (program, args, cwd) =>
+  execFileSync(program, args, {
+    cwd,
+    encoding: 'utf8',
+    stdio: 'pipe',
+    shell: process.platform === 'win32',
+  });
 
 /** The working tree as a repository of its own, with nothing built. */
 function repository() {
   const folder = tempFolder();
-  for (const name of fs.readdirSync(PROJECT)) if (!NOT_IN_GIT.test(name)) fs.cpSync(path.join(PROJECT, name), path.join(folder, name), { recursive: true });
-  for (const args of ['init -q', 'add -A', '-c user.name=test -c user.email=test@example.com commit -qm test']) tool('git', args.split(' '), folder);
+  for (const name of fs.readdirSync(PROJECT))
+    if (!NOT_IN_GIT.test(name))
+      fs.cpSync(path.join(PROJECT, name), path.join(folder, name), { recursive: true });
+  for (const args of [
+    'init -q',
+    'add -A',
+    '-c user.name=test -c user.email=test@example.com commit -qm test',
+  ])
+    tool('git', args.split(' '), folder);
   return folder;
 }
 
@@ -35,10 +48,26 @@ function install(source) {
 
 function homeWithSessions() {
   const home = tempFolder();
-  const rollout = new Rollout(rootOf(home), { legacy: true }).withRepeats([base64('a', 200_000)], 12);
-  codexIndex(rootOf(home), [{ id: rollout.id, file: rollout.file, title: 'From the index', cwd: '/projects/app', updated: 1.7e12 }]);
-  const cursor = cursorDatabase(path.join(home, '.config/Cursor/User/globalStorage/state.vscdb'), 'off');
-  cursor.chat('11111111-2222-4333-8444-555555555555', { name: 'A Cursor chat' }, [{ type: 1, text: 'Hello.' }]);
+  const rollout = new Rollout(rootOf(home), { legacy: true }).withRepeats(
+    [base64('a', 200_000)],
+    12,
+  );
+  codexIndex(rootOf(home), [
+    {
+      id: rollout.id,
+      file: rollout.file,
+      title: 'From the index',
+      cwd: '/projects/app',
+      updated: 1.7e12,
+    },
+  ]);
+  const cursor = cursorDatabase(
+    path.join(home, '.config/Cursor/User/globalStorage/state.vscdb'),
+    'off',
+  );
+  cursor.chat('11111111-2222-4333-8444-555555555555', { name: 'A Cursor chat' }, [
+    { type: 1, text: 'Hello.' },
+  ]);
   cursor.database.close();
   return { home: age(home, 1), file: rollout.file };
 }
@@ -46,8 +75,15 @@ function homeWithSessions() {
 /** Lists, optimizes and undoes with an installed copy. Resolves to the titles and the scan's text. */
 async function mainJob(installed) {
   const { home, file } = homeWithSessions();
-  const bin = path.join(installed, JSON.parse(fs.readFileSync(path.join(installed, 'package.json'), 'utf8')).bin['agent-storage']);
-  const run = (...args) => new Child([process.execPath, bin, '--home', home, ...args], { cwd: home, env: minimalEnv(home) }).output();
+  const bin = path.join(
+    installed,
+    JSON.parse(fs.readFileSync(path.join(installed, 'package.json'), 'utf8')).bin['agent-storage'],
+  );
+  const run = (...args) =>
+    new Child([process.execPath, bin, '--home', home, ...args], {
+      cwd: home,
+      env: minimalEnv(home),
+    }).output();
   const [before, size] = [digest(file), sizeOf(file)];
   const titles = JSON.parse(await run('list', '--json')).sessions.map((session) => session.title);
   await run('optimize', '--agent', 'codex', '--yes');
@@ -70,12 +106,16 @@ describe('A release', () => {
   });
 
   it('runs the main job when installed from a git URL', async () => {
-    assert.deepEqual((await mainJob(install(`git+${pathToFileURL(repository()).href}`))).titles, ['From the index', 'A Cursor chat']);
+    assert.deepEqual((await mainJob(install(`git+${pathToFileURL(repository()).href}`))).titles, [
+      'From the index',
+      'A Cursor chat',
+    ]);
   });
 
   it('loses only what needs SQLite when its binary will not load, and says so', async () => {
     const installed = install(tarball);
-    for (const name of fs.readdirSync(path.join(installed, 'prebuilds'))) if (!name.startsWith('locks-')) put(installed, `prebuilds/${name}`, 'no library');
+    for (const name of fs.readdirSync(path.join(installed, 'prebuilds')))
+      if (!name.startsWith('locks-')) put(installed, `prebuilds/${name}`, 'no library');
     const { titles, scan } = await mainJob(installed);
     assert.deepEqual(titles, ['Look at these.']);
     assert.match(scan, /state\.vscdb[^]*SQLite could not be loaded/);
@@ -85,6 +125,9 @@ describe('A release', () => {
     if (process.platform !== 'linux') this.skip();
     const home = tempFolder();
     const child = new Child([oldNode(), CLI, '--home', home], { env: minimalEnv(home) });
-    assert.deepEqual([await child.finish(), child.stderr], [1, 'Agent Storage needs Node 22.15 or later, and this is Node 16.20.2.\n']);
+    assert.deepEqual(
+      [await child.finish(), child.stderr],
+      [1, 'Agent Storage needs Node 22.15 or later, and this is Node 16.20.2.\n'],
+    );
   });
 });

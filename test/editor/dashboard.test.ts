@@ -17,7 +17,8 @@ describe('The dashboard', () => {
   const state = withWorkbench(() => ({ home: writeDemoHome(tempFolder()) }));
   const titles = () => state.editor.card('Sessions').locator('tbody .link').allInnerTexts();
   const firstTitleIs = (title) => eventually(async () => assert.equal((await titles())[0], title));
-  const button = (name, within = state.editor.dashboard) => within.getByRole('button', { name, exact: true });
+  const button = (name, within = state.editor.dashboard) =>
+    within.getByRole('button', { name, exact: true });
 
   it('draws every chart, with its figures as text, and the flows add up to the total of the CLI', async () => {
     const { editor, home } = state;
@@ -26,14 +27,34 @@ describe('The dashboard', () => {
     await editor.openDashboard();
     await editor.card('What sessions are made of').getByText('All of it is analysed').waitFor();
     const { bytes, origins } = await json(home, ['scan']);
-    assert.match(await editor.dashboard.locator('header').innerText(), new RegExp(`Held by agents\\s+${prettyBytes(bytes)}\\s+Free disk`));
-    for (const name of [FLOW, 'By agent', 'Root sessions and subagents', 'What sessions are made of', 'By project', 'By age', 'Growth']) {
+    assert.match(
+      await editor.dashboard.locator('header').innerText(),
+      new RegExp(`Held by agents\\s+${prettyBytes(bytes)}\\s+Free disk`),
+    );
+    for (const name of [
+      FLOW,
+      'By agent',
+      'Root sessions and subagents',
+      'What sessions are made of',
+      'By project',
+      'By age',
+      'Growth',
+    ]) {
       assert.ok((await colouredPixels(editor.card(name).locator('canvas'))) > 300, name);
       assert.match(await editor.card(name).locator('table').textContent(), /\d [kM]B/, name);
     }
-    assert.ok((await editor.card(FLOW).locator('tr').last().textContent()).includes(prettyBytes(bytes)));
-    assert.ok((await editor.card('Root sessions and subagents').locator('tbody tr').first().textContent()).endsWith(prettyBytes(origins.subagent)));
-    assert.match(await editor.card('Root sessions and subagents').innerText(), /Root sessions, not subagents, hold the most/);
+    assert.ok(
+      (await editor.card(FLOW).locator('tr').last().textContent()).includes(prettyBytes(bytes)),
+    );
+    assert.ok(
+      (
+        await editor.card('Root sessions and subagents').locator('tbody tr').first().textContent()
+      ).endsWith(prettyBytes(origins.subagent)),
+    );
+    assert.match(
+      await editor.card('Root sessions and subagents').innerText(),
+      /Root sessions, not subagents, hold the most/,
+    );
   });
 
   it('is drawn again in each theme, and fits a narrow panel', async () => {
@@ -42,7 +63,12 @@ describe('The dashboard', () => {
     const pictures = new Set();
     await editor.screenshot('dashboard');
     await editor.page.setViewportSize({ width: 1400, height: 1700 });
-    for (const [name, theme] of [['light', 'Light Modern'], ['high-contrast', 'Dark High Contrast'], ['high-contrast-light', 'Light High Contrast'], ['dark', 'Dark Modern']]) {
+    for (const [name, theme] of [
+      ['light', 'Light Modern'],
+      ['high-contrast', 'Dark High Contrast'],
+      ['high-contrast-light', 'Light High Contrast'],
+      ['dark', 'Dark Modern'],
+    ]) {
       await editor.theme(theme);
       pictures.add(await canvas.evaluate((element) => element.toDataURL()));
       await editor.screenshot(`dashboard-${name}`);
@@ -51,7 +77,11 @@ describe('The dashboard', () => {
     for (const width of [980, 700]) {
       await editor.page.setViewportSize({ width, height: 3400 });
       await editor.screenshot(`dashboard-${width}`);
-      assert.ok(await editor.dashboard.locator('html').evaluate((html) => html.scrollWidth <= html.clientWidth));
+      assert.ok(
+        await editor.dashboard
+          .locator('html')
+          .evaluate((html) => html.scrollWidth <= html.clientWidth),
+      );
     }
     await editor.page.setViewportSize({ width: 1400, height: 900 });
   });
@@ -59,9 +89,17 @@ describe('The dashboard', () => {
   it('narrows the page to a band that is clicked', async () => {
     const { editor } = state;
     await editor.page.waitForTimeout(500);
-    await editor.card(FLOW).locator('canvas').click({ position: { x: 250, y: 30 } });
+    await editor
+      .card(FLOW)
+      .locator('canvas')
+      .click({ position: { x: 250, y: 30 } });
     await editor.dashboard.getByText(/Showing Codex › Sessions: \d+ MB/).waitFor();
-    await eventually(async () => assert.deepEqual((await titles()).filter((title) => /tax rules|flaky/.test(title)), []));
+    await eventually(async () =>
+      assert.deepEqual(
+        (await titles()).filter((title) => /tax rules|flaky/.test(title)),
+        [],
+      ),
+    );
     await editor.screenshot('dashboard-focus');
     await button('Show everything').click();
     await eventually(async () => assert.ok((await titles()).includes('Fix the flaky chart tests')));
@@ -96,7 +134,9 @@ describe('The dashboard', () => {
     await table.getByRole('checkbox', { name: 'Select Review pull request 410' }).click();
     await button('Optimize', table).click();
     assert.match(await editor.confirm('Optimize'), /Optimize 9 sessions/);
-    await eventually(async () => assert.equal(await table.locator('.mark', { hasText: 'optimized' }).count(), 9));
+    await eventually(async () =>
+      assert.equal(await table.locator('.mark', { hasText: 'optimized' }).count(), 9),
+    );
     assert.equal((await json(home, ['history'])).runs[0].paths.length, 9);
     await table.getByRole('textbox').fill('');
   });
@@ -108,13 +148,29 @@ describe('The dashboard', () => {
     await editor.card('What it is made of').getByText('22 pictures are stored 462 times').waitFor();
     await editor.card('Growth with each compaction').getByText('compacted 22 times').waitFor();
     await editor.card('Heaviest records').getByText('“compacted”').waitFor();
-    assert.match(await editor.card('Subagents and forks').innerText(), /one column\s+Fork[^]*colour contrast\s+Subagent/);
+    assert.match(
+      await editor.card('Subagents and forks').innerText(),
+      /one column\s+Fork[^]*colour contrast\s+Subagent/,
+    );
     await editor.screenshot('session');
     const images = editor.card('Pictures').locator('img');
     assert.ok((await images.count()) < 22);
     await editor.card('Pictures').locator('figure').last().scrollIntoViewIfNeeded();
-    await eventually(async () => assert.equal(await editor.card('Pictures').locator('figure').last().locator('img').evaluate((image) => image.naturalWidth), 480));
-    assert.equal(await editor.card('Pictures').locator('figcaption').first().innerText(), 'Stored 24 times, 327 kB each');
+    await eventually(async () =>
+      assert.equal(
+        await editor
+          .card('Pictures')
+          .locator('figure')
+          .last()
+          .locator('img')
+          .evaluate((image) => image.naturalWidth),
+        480,
+      ),
+    );
+    assert.equal(
+      await editor.card('Pictures').locator('figcaption').first().innerText(),
+      'Stored 24 times, 327 kB each',
+    );
     await button('← All sessions').click();
   });
 
@@ -142,12 +198,25 @@ describe('The dashboard', () => {
   it('has the retention row, with any value as an option of its own, and reclaims', async () => {
     const { editor, home } = state;
     const row = editor.card('Upkeep');
-    assert.match(await row.innerText(), /29\.5 MB in 2 folders, of which 1 is an orphan \(10\.1 MB\)/);
+    assert.match(
+      await row.innerText(),
+      /29\.5 MB in 2 folders, of which 1 is an orphan \(10\.1 MB\)/,
+    );
     await setSetting(home, 'codexDataRetentionDays', 45);
-    await eventually(async () => assert.deepEqual(await row.locator('vscode-option').allTextContents(), ['7 days', '30 days', '45 days', '90 days', 'Forever']));
+    await eventually(async () =>
+      assert.deepEqual(await row.locator('vscode-option').allTextContents(), [
+        '7 days',
+        '30 days',
+        '45 days',
+        '90 days',
+        'Forever',
+      ]),
+    );
     await row.getByRole('combobox').click();
     await row.getByRole('option', { name: 'Forever' }).click();
-    await eventually(async () => assert.equal(await json(home, ['settings', 'get', 'codexDataRetentionDays']), 0));
+    await eventually(async () =>
+      assert.equal(await json(home, ['settings', 'get', 'codexDataRetentionDays']), 0),
+    );
     await button('Reclaim disk space').click();
     assert.match(await editor.confirm('Reclaim'), /proj-pricing \(orphaned home, removed whole\)/);
     await editor.toast('Freed 10.1 MB (1 folder, 0 files).').waitFor();
@@ -159,7 +228,13 @@ describe('The dashboard', () => {
   it('works by keyboard alone, through all groups at once', async () => {
     const { editor, home } = state;
     const { keyboard } = editor.page;
-    const focused = () => editor.dashboard.locator('body').evaluate(() => document.activeElement.getAttribute('aria-label') ?? document.activeElement.textContent);
+    const focused = () =>
+      editor.dashboard
+        .locator('body')
+        .evaluate(
+          () =>
+            document.activeElement.getAttribute('aria-label') ?? document.activeElement.textContent,
+        );
     const tabTo = async (name, key) => {
       for (let presses = 0; !name.test(await focused()); presses++) {
         assert.ok(presses < 120, `the keyboard never reached ${name}`);
@@ -182,23 +257,45 @@ describe('The dashboard', () => {
     const before = (await json(home, ['scan'])).bytes;
     await editor.command('Agent Storage: Free Up Space');
     await eventually(async () => assert.match(await focused(), /^Shrink with no loss/));
-    for (const group of [/^Shrink with no loss/, /^Optimize big/, /^Caches and temp/, /^Lose detail/]) await tabTo(group, 'Space');
+    for (const group of [
+      /^Shrink with no loss/,
+      /^Optimize big/,
+      /^Caches and temp/,
+      /^Lose detail/,
+    ])
+      await tabTo(group, 'Space');
     await tabTo(/^Free about/, 'Enter');
     await editor.dialog.getByText('Lose this detail?').waitFor();
     await keyboard.press('Enter');
-    assert.doesNotMatch(await editor.dashboard.getByRole('dialog').getByText(/^Freed/).innerText({ timeout: 90_000 }), /failed|left alone/);
+    assert.doesNotMatch(
+      await editor.dashboard
+        .getByRole('dialog')
+        .getByText(/^Freed/)
+        .innerText({ timeout: 90_000 }),
+      /failed|left alone/,
+    );
     assert.ok((await json(home, ['scan'])).bytes < before / 4);
   });
 });
 
 describe('Hostile titles, paths and SVG images', () => {
-  const TITLE = '<img src=x onerror="document.title=1"> [click](command:workbench.action.openSettings) $(zap) **bold**';
+  const TITLE =
+    '<img src=x onerror="document.title=1"> [click](command:workbench.action.openSettings) $(zap) **bold**';
   const state = withWorkbench(async () => {
     const home = tempFolder();
     const mock = await startMock(() => {});
     const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50" onload="top.postMessage('ran','*')"><script>fetch('${mock.url}/script')</script><image href="${mock.url}/image"/><rect width="50" height="50" fill="red"/></svg>`;
-    const rollout = new Rollout(path.join(home, '.agentsroom/codex/<b>[a](command:x)$(zap)'), { cwd: `/${TITLE}` }).turn(TITLE, [Buffer.from(svg).toString('base64')]).withRepeats([base64(1, 200_000)]);
-    fs.writeFileSync(rollout.file, fs.readFileSync(rollout.file, 'utf8').replaceAll('image/png;base64,PHN2Zy', 'image/svg+xml;base64,PHN2Zy'));
+    const rollout = new Rollout(path.join(home, '.agentsroom/codex/<b>[a](command:x)$(zap)'), {
+      cwd: `/${TITLE}`,
+    })
+      .turn(TITLE, [Buffer.from(svg).toString('base64')])
+      .withRepeats([base64(1, 200_000)]);
+    fs.writeFileSync(
+      rollout.file,
+      fs
+        .readFileSync(rollout.file, 'utf8')
+        .replaceAll('image/png;base64,PHN2Zy', 'image/svg+xml;base64,PHN2Zy'),
+    );
     age(home, 1);
     return { home, mock, file: rollout.file };
   });
@@ -207,10 +304,23 @@ describe('Hostile titles, paths and SVG images', () => {
   it('run nothing and link nowhere, in the tree, tooltips, lists, dialogs, notifications and the page', async () => {
     const { editor, mock, home, file } = state;
     const requests = [];
-    editor.page.on('request', (request) => (request.url().startsWith(mock.url) || request.url().endsWith('/x')) && requests.push(request.url()));
+    editor.page.on(
+      'request',
+      (request) =>
+        (request.url().startsWith(mock.url) || request.url().endsWith('/x')) &&
+        requests.push(request.url()),
+    );
     const isText = async (locator) => {
-      assert.match((await locator.innerText()).replaceAll('\u200b', ''), /<img src=x onerror=|<b>\[a\]/);
-      assert.equal(await locator.locator('a[href], a[data-href], img[src="x"], b, .codicon-zap:not(.action-label)').count(), 0);
+      assert.match(
+        (await locator.innerText()).replaceAll('\u200b', ''),
+        /<img src=x onerror=|<b>\[a\]/,
+      );
+      assert.equal(
+        await locator
+          .locator('a[href], a[data-href], img[src="x"], b, .codicon-zap:not(.action-label)')
+          .count(),
+        0,
+      );
     };
     await editor.openSidebar();
     await isText(editor.item(/1 file/));

@@ -14,14 +14,29 @@ describe('In the extension host, the extension', () => {
 
   before(async () => {
     const suite = path.join(PROJECT, 'out', 'in-host.cjs');
-    await build({ entryPoints: [SOURCE], outfile: suite, bundle: true, platform: 'node', external: ['vscode', 'mocha'] });
+    await build({
+      entryPoints: [SOURCE],
+      outfile: suite,
+      bundle: true,
+      platform: 'node',
+      external: ['vscode', 'mocha'],
+    });
     const home = writeDemoHome(tempFolder(), 0.5);
-    const [scan, { sessions }, { pools }] = [await json(home, ['scan']), await json(home, ['list']), await json(home, ['analyze'])];
-    put(home, 'expected.json', JSON.stringify({ scan, sessions, pools, text: (await run(home, [])).stdout }));
+    const [scan, { sessions }, { pools }] = [
+      await json(home, ['scan']),
+      await json(home, ['list']),
+      await json(home, ['analyze']),
+    ];
+    put(
+      home,
+      'expected.json',
+      JSON.stringify({ scan, sessions, pools, text: (await run(home, [])).stdout }),
+    );
     assert.equal(await runInExtensionHost({ suite, home }), 0);
     results = JSON.parse(fs.readFileSync(path.join(home, 'results.json'), 'utf8'));
   });
 
   // Each test in there counts as one here.
-  for (const [, , title] of fs.readFileSync(SOURCE, 'utf8').matchAll(/^ {2}it\((['"])(.*)\1, /gm)) it(title, () => assert.equal(results[title], 'passed', results[title]));
+  for (const [, , title] of fs.readFileSync(SOURCE, 'utf8').matchAll(/^ {2}it\((['"])(.*)\1, /gm))
+    it(title, () => assert.equal(results[title], 'passed', results[title]));
 });

@@ -9,7 +9,11 @@ const home = process.env.AGENT_STORAGE_HOME;
 const expected = JSON.parse(fs.readFileSync(path.join(home, 'expected.json'), 'utf8'));
 
 async function eventually(check) {
-  for (const deadline = Date.now() + 30_000; ; await new Promise((resolve) => setTimeout(resolve, 50))) {
+  for (
+    const deadline = Date.now() + 30_000;
+    ;
+    await new Promise((resolve) => setTimeout(resolve, 50))
+  ) {
     try {
       return await check();
     } catch (error) {
@@ -20,28 +24,56 @@ async function eventually(check) {
 
 function suite(it, extension, { model, tree, statusBar }) {
   const sessionsOf = async (agent) => {
-    const [store] = await tree.getChildren((await tree.getChildren()).find((entry) => entry.agent === agent));
+    const [store] = await tree.getChildren(
+      (await tree.getChildren()).find((entry) => entry.agent === agent),
+    );
     return (await tree.getChildren(store)).filter((entry) => entry.kind === 'session');
   };
-  const analysed = () => eventually(() => assert.ok(!model.overview.isScanning && !model.overview.isAnalysing));
+  const analysed = () =>
+    eventually(() => assert.ok(!model.overview.isScanning && !model.overview.isAnalysing));
 
   it('registers the commands and settings that its manifest names, and no others', async () => {
     const { commands, menus, configuration } = extension.packageJSON.contributes;
     const declared = commands.map(({ command }) => command).sort();
-    const registered = (await vscode.commands.getCommands()).filter((id) => /^agentStorage\.\w+$/.test(id) && !id.endsWith('resetViewContainerLocation'));
+    const registered = (await vscode.commands.getCommands()).filter(
+      (id) => /^agentStorage\.\w+$/.test(id) && !id.endsWith('resetViewContainerLocation'),
+    );
     assert.deepEqual([COMMANDS.map(commandId).sort(), registered.sort()], [declared, declared]);
-    assert.deepEqual(Object.values(menus).flat().filter(({ command }) => !declared.includes(command)), []);
-    assert.deepEqual(Object.keys(configuration.properties), THRESHOLDS.map((name) => `agentStorage.${name}`));
+    assert.deepEqual(
+      Object.values(menus)
+        .flat()
+        .filter(({ command }) => !declared.includes(command)),
+      [],
+    );
+    assert.deepEqual(
+      Object.keys(configuration.properties),
+      THRESHOLDS.map((name) => `agentStorage.${name}`),
+    );
   });
 
   it('agrees with the CLI on every store, session and pool, SQLite and all', async () => {
     await analysed();
     const { bytes, flows, composition } = model.overview;
     const total = (items) => items.reduce((sum, item) => sum + item.bytes, 0);
-    assert.deepEqual([bytes, total(flows), total(await tree.getChildren())], Array(3).fill(expected.scan.bytes));
-    for (const [name, pool] of Object.entries(expected.pools)) assert.equal(composition[name], pool);
-    const { rows } = await model.engine.table({ focus: {}, search: '', show: 'all', sort: 'bytes', descending: true, offset: 0, limit: 999 });
-    assert.deepEqual(rows.map((row) => [row.id, row.title, row.bytes]), expected.sessions.map((session) => [session.id, session.title, session.bytes]));
+    assert.deepEqual(
+      [bytes, total(flows), total(await tree.getChildren())],
+      Array(3).fill(expected.scan.bytes),
+    );
+    for (const [name, pool] of Object.entries(expected.pools))
+      assert.equal(composition[name], pool);
+    const { rows } = await model.engine.table({
+      focus: {},
+      search: '',
+      show: 'all',
+      sort: 'bytes',
+      descending: true,
+      offset: 0,
+      limit: 999,
+    });
+    assert.deepEqual(
+      rows.map((row) => [row.id, row.title, row.bytes]),
+      expected.sessions.map((session) => [session.id, session.title, session.bytes]),
+    );
     assert.ok(rows.some((row) => row.agent === 'cursor'));
     assert.ok(expected.text.includes(`Total: ${statusBar.item.text.replace(/^\S+ /, '')} in`));
   });
@@ -50,25 +82,47 @@ function suite(it, extension, { model, tree, statusBar }) {
     for (const agent of await tree.getChildren()) {
       for (const store of await tree.getChildren(agent)) {
         const inside = (await tree.getChildren(store)).filter((entry) => entry.kind !== 'fact');
-        assert.equal(inside.reduce((sum, entry) => sum + entry.bytes, 0), store.bytes, store.label);
+        assert.equal(
+          inside.reduce((sum, entry) => sum + entry.bytes, 0),
+          store.bytes,
+          store.label,
+        );
       }
     }
     for (const groupBy of ['project', 'age', 'agent']) {
       await tree.arrange({ groupBy });
       const total = (await tree.getChildren()).reduce((sum, entry) => sum + entry.bytes, 0);
-      assert.equal(total, groupBy === 'agent' ? expected.scan.bytes : Object.values(expected.scan.origins).reduce((a, b) => a + b));
+      assert.equal(
+        total,
+        groupBy === 'agent'
+          ? expected.scan.bytes
+          : Object.values(expected.scan.origins).reduce((a, b) => a + b),
+      );
     }
   });
 
   it('warns past each threshold, and points at the fix', async () => {
     const settings = vscode.workspace.getConfiguration('agentStorage');
-    const cases = { warnAboveTotalGB: [0.01, /more than 10 MB/], warnAboveSessionGB: [0.001, /One session holds/], warnAboveGrowthGBPerDay: [0.0001, /growing by/], warnBelowFreeDiskGB: [1e6, /of the disk is free/] };
+    const cases = {
+      warnAboveTotalGB: [0.01, /more than 10 MB/],
+      warnAboveSessionGB: [0.001, /One session holds/],
+      warnAboveGrowthGBPerDay: [0.0001, /growing by/],
+      warnBelowFreeDiskGB: [1e6, /of the disk is free/],
+    };
     await settings.update('warnBelowFreeDiskGB', 0, true);
     for (const [name, [limit, reason]] of Object.entries(cases)) {
       await eventually(() => assert.match(statusBar.item.text, /database/));
       await settings.update(name, limit, true);
-      await eventually(() => assert.match(`${statusBar.item.text} ${statusBar.item.tooltip}`, new RegExp(`warning[^]*${reason.source}`)));
-      assert.equal(statusBar.item.command.command, commandId(name === 'warnAboveSessionGB' ? 'openSession' : 'freeUpSpace'));
+      await eventually(() =>
+        assert.match(
+          `${statusBar.item.text} ${statusBar.item.tooltip}`,
+          new RegExp(`warning[^]*${reason.source}`),
+        ),
+      );
+      assert.equal(
+        statusBar.item.command.command,
+        commandId(name === 'warnAboveSessionGB' ? 'openSession' : 'freeUpSpace'),
+      );
       await settings.update(name, 0, true);
     }
   });
@@ -89,15 +143,22 @@ function suite(it, extension, { model, tree, statusBar }) {
   it('cancels an action, and survives the death of its worker in another, with the original intact', async () => {
     const [{ row }] = await sessionsOf('codex');
     const original = fs.readFileSync(row.path);
-    const temps = () => fs.readdirSync(path.dirname(row.path)).filter((name) => name.endsWith('.tmp'));
+    const temps = () =>
+      fs.readdirSync(path.dirname(row.path)).filter((name) => name.endsWith('.tmp'));
     const interrupted = async (interrupt) => {
       const plan = await model.engine.plan(1, [{ action: 'optimize', sessions: [row.key] }]);
       const watcher = fs.watch(path.dirname(row.path), () => (watcher.close(), interrupt()));
       return model.engine.apply(2, [{ plan: plan.id }]);
     };
-    assert.match((await interrupted(() => model.engine.cancel(2))).headline, /^Cancelled\. Nothing was changed/);
+    assert.match(
+      (await interrupted(() => model.engine.cancel(2))).headline,
+      /^Cancelled\. Nothing was changed/,
+    );
     assert.deepEqual(temps(), []);
-    await assert.rejects(interrupted(() => model.thread.stop()), /The worker ended/);
+    await assert.rejects(
+      interrupted(() => model.thread.stop()),
+      /The worker ended/,
+    );
     await model.refresh();
     assert.deepEqual([temps(), fs.readFileSync(row.path).equals(original)], [[], true]);
     const plan = await model.engine.plan(3, [{ action: 'optimize', sessions: [row.key] }]);
@@ -106,7 +167,10 @@ function suite(it, extension, { model, tree, statusBar }) {
 
   it("offers those of Cursor's own commands that exist, and runs the one picked", async () => {
     let ran = false;
-    const registration = vscode.commands.registerCommand('developer.gcAgentKvBlobs', () => (ran = true));
+    const registration = vscode.commands.registerCommand(
+      'developer.gcAgentKvBlobs',
+      () => (ran = true),
+    );
     void vscode.commands.executeCommand(commandId('cleanUpCursor'));
     await eventually(async () => {
       await vscode.commands.executeCommand('workbench.action.acceptSelectedQuickOpenItem');
@@ -119,8 +183,16 @@ export async function run() {
   const { default: Mocha, Test } = await import('mocha');
   const extension = vscode.extensions.getExtension('agent-storage.agent-storage');
   const mocha = new Mocha({ timeout: 60_000 });
-  suite((title, test) => mocha.suite.addTest(new Test(title, test)), extension, await extension.activate());
+  suite(
+    (title, test) => mocha.suite.addTest(new Test(title, test)),
+    extension,
+    await extension.activate(),
+  );
   const results = {};
-  await new Promise((resolve) => mocha.run(resolve).on('test end', (test) => (results[test.title] = test.err?.stack ?? 'passed')));
+  await new Promise((resolve) =>
+    mocha
+      .run(resolve)
+      .on('test end', (test) => (results[test.title] = test.err?.stack ?? 'passed')),
+  );
   fs.writeFileSync(path.join(home, 'results.json'), JSON.stringify(results));
 }

@@ -11,8 +11,12 @@ import { colouredPixels, withWorkbench } from '../support/workbench-suite.ts';
 const SESSION = /Two pictures, round 0/;
 
 describe('The main job, on a store that the real Codex wrote', () => {
-  const state = withWorkbench(async () => ({ ...(await codexHome(CODEX.current)), env: { CODEX_BIN: codexBinary(CODEX.current) } }));
-  const shownSize = async () => Number(/^[\d.]+/.exec(await state.editor.item(SESSION).innerText())[0]);
+  const state = withWorkbench(async () => ({
+    ...(await codexHome(CODEX.current)),
+    env: { CODEX_BIN: codexBinary(CODEX.current) },
+  }));
+  const shownSize = async () =>
+    Number(/^[\d.]+/.exec(await state.editor.item(SESSION).innerText())[0]);
 
   it('expands the tree, optimizes, and sees the size fall and the charts draw, while Codex carries on the same', async () => {
     const { editor, home, ids, transcripts } = state;
@@ -29,11 +33,19 @@ describe('The main job, on a store that the real Codex wrote', () => {
     await editor.inline(SESSION, 'Optimize');
     await editor.dialog.waitFor();
     await editor.screenshot('main-job-confirm');
-    assert.match(await editor.confirm('Optimize'), /Optimize 1 session and free 1\.\d+ MB[^]*Undo restores every byte[^]*more than two of your messages/);
+    assert.match(
+      await editor.confirm('Optimize'),
+      /Optimize 1 session and free 1\.\d+ MB[^]*Undo restores every byte[^]*more than two of your messages/,
+    );
     await editor.toast(/Freed 1\.\d+ MB \(1 session\)\. Free disk/).waitFor();
-    await eventually(async () => assert.ok((await shownSize()) < size - 1 && (await editor.statusBar.innerText()) !== total));
+    await eventually(async () =>
+      assert.ok((await shownSize()) < size - 1 && (await editor.statusBar.innerText()) !== total),
+    );
     await editor.openDashboard();
-    for (const card of ['By agent', 'Root sessions and subagents']) await eventually(async () => assert.ok((await colouredPixels(editor.card(card).locator('canvas'))) > 500));
+    for (const card of ['By agent', 'Root sessions and subagents'])
+      await eventually(async () =>
+        assert.ok((await colouredPixels(editor.card(card).locator('canvas'))) > 500),
+      );
     await editor.screenshot('main-job-done');
     assertSameTexts(await everyLook(CODEX.current, home, threads), before);
   });
@@ -54,7 +66,10 @@ describe('The main job, on a store that the real Codex wrote', () => {
       await codex.turn(await codex.resume(ids.images), 'Still working.');
       await editor.item(/Two pictures.*in use/).waitFor();
       await editor.inline(SESSION, 'Optimize');
-      assert.match(await editor.confirm('Do it when the agent closes it'), /1 session is in use[^]*more than two of your messages/);
+      assert.match(
+        await editor.confirm('Do it when the agent closes it'),
+        /1 session is in use[^]*more than two of your messages/,
+      );
       await editor.item(/Two pictures.*waiting/).waitFor();
       await editor.page.reload();
       await editor.statusBar.waitFor({ timeout: 60_000 });
@@ -66,7 +81,10 @@ describe('The main job, on a store that the real Codex wrote', () => {
     // The file shrinks before the rest of the transaction is done.
     await editor.toast(/Freed/).waitFor({ timeout: 60_000 });
     assert.ok(sizeOf(fileOf(ids.images)) < size - 1e6);
-    assert.match((await everyLook(CODEX.current, home, { images: ids.images }, ['ui']))['images ui'], /Still working/);
+    assert.match(
+      (await everyLook(CODEX.current, home, { images: ids.images }, ['ui']))['images ui'],
+      /Still working/,
+    );
   });
 
   it('offers Undo at once when a fork reads references', async () => {
@@ -75,7 +93,10 @@ describe('The main job, on a store that the real Codex wrote', () => {
       await using codex = await Codex.start(CODEX.current, home);
       await codex.fork(ids.images, (await codex.turns(ids.images))[5].id);
     }
-    await editor.toast(/A fork or revert goes back/).getByRole('button', { name: 'Undo' }).click();
+    await editor
+      .toast(/A fork or revert goes back/)
+      .getByRole('button', { name: 'Undo' })
+      .click();
     await editor.confirm('Undo');
     await editor.toast(/Used/).waitFor();
     assert.doesNotMatch(fs.readFileSync(fileOf(ids.images), 'utf8'), /Agent Storage: a/);
@@ -86,8 +107,14 @@ describe('The main job, on a store that the real Codex wrote', () => {
     await editor.command('Agent Storage: Delete');
     await editor.page.keyboard.type('spawn_agent');
     await editor.tick('spawn_agent');
-    assert.match(await editor.confirm('Delete'), new RegExp(`with Subagent ${ids.subagent}[^]*cannot be undone`));
+    assert.match(
+      await editor.confirm('Delete'),
+      new RegExp(`with Subagent ${ids.subagent}[^]*cannot be undone`),
+    );
     await editor.toast(/Freed/).waitFor();
-    assert.deepEqual([ids.parent, ids.subagent, ids.editor].map((id) => fs.existsSync(fileOf(id))), [false, false, true]);
+    assert.deepEqual(
+      [ids.parent, ids.subagent, ids.editor].map((id) => fs.existsSync(fileOf(id))),
+      [false, false, true],
+    );
   });
 });

@@ -15,9 +15,14 @@ describe('The sidebar and the status bar', () => {
   const state = withWorkbench(() => {
     const home = writeDemoHome(tempFolder(), 0.2);
     // The editor runs on Cursor's data folder, as Cursor itself would.
-    return { home, dataFolder: path.join(home, '.config/Cursor'), settings: { 'agentStorage.warnAboveTotalGB': 0.05 } };
+    return {
+      home,
+      dataFolder: path.join(home, '.config/Cursor'),
+      settings: { 'agentStorage.warnAboveTotalGB': 0.05 },
+    };
   });
-  const session = async (title) => (await sessionsOf(state.home)).find((found) => found.title.startsWith(title));
+  const session = async (title) =>
+    (await sessionsOf(state.home)).find((found) => found.title.startsWith(title));
 
   it('warns, says why, opens the fix on a click, and can be snoozed', async () => {
     const { editor } = state;
@@ -26,7 +31,10 @@ describe('The sidebar and the status bar', () => {
     await editor.page.locator('.monaco-hover', { hasText: 'That is more than 50 MB' }).waitFor();
     await editor.screenshot('status-bar-warning');
     await editor.statusBar.click();
-    await editor.dashboard.getByRole('dialog', { name: 'Free up space' }).getByRole('button', { name: 'Cancel' }).click();
+    await editor.dashboard
+      .getByRole('dialog', { name: 'Free up space' })
+      .getByRole('button', { name: 'Cancel' })
+      .click();
     await editor.command('Agent Storage: Snooze Warnings');
     await editor.choice('For a week').click();
     await editor.statusBar.locator('.codicon-database').waitFor();
@@ -35,7 +43,11 @@ describe('The sidebar and the status bar', () => {
   it('groups by project and age, and filters by size', async () => {
     const { editor } = state;
     await editor.openSidebar();
-    for (const [grouping, group] of [['Project', /storefront.*sessions/], ['Age', /This month/], ['Agent', /Claude Desktop/]]) {
+    for (const [grouping, group] of [
+      ['Project', /storefront.*sessions/],
+      ['Age', /This month/],
+      ['Agent', /Claude Desktop/],
+    ]) {
       await editor.command('Agent Storage: Group By');
       await editor.choice(grouping, true).click();
       await editor.item(group).waitFor();
@@ -51,9 +63,23 @@ describe('The sidebar and the status bar', () => {
   it('opens a duplicated image as a picture', async () => {
     const { editor } = state;
     await editor.expand(/Fix the flaky/);
-    await editor.item(/PNG, stored 14 times/).first().click();
-    const image = editor.page.locator('iframe.webview.ready').last().contentFrame().locator('#active-frame').contentFrame().locator('img');
-    await eventually(async () => assert.equal(await image.evaluate((element) => element.naturalWidth, undefined, { timeout: 1000 }), 480));
+    await editor
+      .item(/PNG, stored 14 times/)
+      .first()
+      .click();
+    const image = editor.page
+      .locator('iframe.webview.ready')
+      .last()
+      .contentFrame()
+      .locator('#active-frame')
+      .contentFrame()
+      .locator('img');
+    await eventually(async () =>
+      assert.equal(
+        await image.evaluate((element) => element.naturalWidth, undefined, { timeout: 1000 }),
+        480,
+      ),
+    );
     await editor.screenshot('picture');
     await editor.expand(/Fix the flaky/);
   });
@@ -61,12 +87,18 @@ describe('The sidebar and the status bar', () => {
   it('compresses several selected sessions, and marks them', async () => {
     const { editor } = state;
     await editor.until(editor.dialog.filter({ hasText: '2 sessions' }), async () => {
-      await editor.item(/Fix the flaky/).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
+      await editor
+        .item(/Fix the flaky/)
+        .click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
       await editor.page.keyboard.press('Escape');
-      for (const name of [/Fix the flaky/, /Migrate billing/]) await editor.item(name).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
+      for (const name of [/Fix the flaky/, /Migrate billing/])
+        await editor.item(name).click({ position: { x: 70, y: 10 }, modifiers: ['Control'] });
       await editor.menu(/Migrate billing/, 'Compress');
     });
-    assert.match(await editor.confirm('Compress'), /Compress 2 sessions and free about[^]*Resuming the largest/);
+    assert.match(
+      await editor.confirm('Compress'),
+      /Compress 2 sessions and free about[^]*Resuming the largest/,
+    );
     await editor.item(/Migrate billing.*compressed/).waitFor();
     assert.equal((await session('Fix the flaky')).compressed, true);
   });
@@ -78,10 +110,17 @@ describe('The sidebar and the status bar', () => {
   it('keeps a session, and reveals where it is', async () => {
     const { editor } = state;
     await editor.item(/Match the onboarding/).click({ position: { x: 70, y: 10 } });
-    await editor.until(editor.item(/Match the onboarding.*kept/), () => editor.menu(/Match the onboarding/, 'Keep'));
-    await editor.until(editor.toast(/path was copied/), () => editor.menu(/Match the onboarding/, 'Reveal in File Manager'));
+    await editor.until(editor.item(/Match the onboarding.*kept/), () =>
+      editor.menu(/Match the onboarding/, 'Keep'),
+    );
+    await editor.until(editor.toast(/path was copied/), () =>
+      editor.menu(/Match the onboarding/, 'Reveal in File Manager'),
+    );
     const { kept, path: file } = await session('Match the onboarding');
-    assert.deepEqual([kept, await editor.page.evaluate(() => navigator.clipboard.readText())], [true, file]);
+    assert.deepEqual(
+      [kept, await editor.page.evaluate(() => navigator.clipboard.readText())],
+      [true, file],
+    );
   });
 
   it('saves the pictures before it removes them', async () => {
@@ -100,7 +139,10 @@ describe('The sidebar and the status bar', () => {
     await editor.confirm('Remove media');
     await editor.toast(/Freed/).waitFor();
     const saved = pathsIn(folder).filter((file) => file.endsWith('.png'));
-    assert.deepEqual([saved.length, fs.readFileSync(saved[0]).toString('latin1', 1, 4)], [6, 'PNG']);
+    assert.deepEqual(
+      [saved.length, fs.readFileSync(saved[0]).toString('latin1', 1, 4)],
+      [6, 'PNG'],
+    );
   });
 
   it("trims from the palette, with each choice's saving shown and none ticked", async () => {
@@ -133,7 +175,9 @@ describe('The sidebar and the status bar', () => {
   it('shows the history and the log', async () => {
     const { editor } = state;
     await editor.command('Agent Storage: Show History');
-    await editor.page.locator('.editor-instance', { hasText: /editor\s+Clean\s+Freed[^]*editor\s+Compress/ }).waitFor();
+    await editor.page
+      .locator('.editor-instance', { hasText: /editor\s+Clean\s+Freed[^]*editor\s+Compress/ })
+      .waitFor();
     await editor.command('Agent Storage: Show Log');
     await editor.page.locator('.part.panel', { hasText: /Freed\s5\.2\sMB/ }).waitFor();
   });
@@ -142,10 +186,16 @@ describe('The sidebar and the status bar', () => {
     const { editor, home } = state;
     await editor.command('Agent Storage: Clean');
     await editor.tick('Cursor: Editor cache');
-    await editor.toast(/Quit Cursor to free/).getByRole('button', { name: 'Copy command' }).click();
+    await editor
+      .toast(/Quit Cursor to free/)
+      .getByRole('button', { name: 'Copy command' })
+      .click();
     await editor.toast(/Copied/).waitFor();
     state.command = await editor.page.evaluate(() => navigator.clipboard.readText());
-    assert.match(execSync(state.command, { env: minimalEnv(home), encoding: 'utf8' }), /Quit Cursor to free/);
+    assert.match(
+      execSync(state.command, { env: minimalEnv(home), encoding: 'utf8' }),
+      /Quit Cursor to free/,
+    );
   });
 
   after(() => {
@@ -156,17 +206,25 @@ describe('The sidebar and the status bar', () => {
 });
 
 describe('On a machine with no agents', () => {
-  const state = withWorkbench(() => ({ home: tempFolder(), settings: { 'chat.disableAIFeatures': false } }));
+  const state = withWorkbench(() => ({
+    home: tempFolder(),
+    settings: { 'chat.disableAIFeatures': false },
+  }));
 
   it('welcomes, and fills in once an agent has run', async () => {
     const { editor, home } = state;
     await editor.openSidebar();
-    await editor.page.locator('.sidebar', { hasText: 'No coding agent has stored anything' }).waitFor();
+    await editor.page
+      .locator('.sidebar', { hasText: 'No coding agent has stored anything' })
+      .waitFor();
     await editor.openDashboard();
     await editor.dashboard.getByText('No coding agent has stored anything').waitFor();
     await editor.screenshot('welcome');
     new Rollout(rootOf(home)).turn('Hello.');
-    await editor.page.locator('.sidebar .welcome-view').getByRole('button', { name: 'Scan Again' }).click();
+    await editor.page
+      .locator('.sidebar .welcome-view')
+      .getByRole('button', { name: 'Scan Again' })
+      .click();
     await editor.item(/Codex/).waitFor();
     await editor.card('Growth').getByText('growth shows from tomorrow').waitFor();
   });
@@ -181,10 +239,17 @@ describe('On a machine with no agents', () => {
 describe('Automatic care', () => {
   const state = withWorkbench(async () => {
     const home = writeDemoHome(tempFolder(), 0.1);
-    const large = (number, days) => age(new Rollout(rootOf(home), { number }).withRepeats(['A'.repeat(20e6)]).file, days);
-    return { home, idle: large(1000, 8), busy: large(1001, 2), homes: path.join(home, '.agentsroom/codex') };
+    const large = (number, days) =>
+      age(new Rollout(rootOf(home), { number }).withRepeats(['A'.repeat(20e6)]).file, days);
+    return {
+      home,
+      idle: large(1000, 8),
+      busy: large(1001, 2),
+      homes: path.join(home, '.agentsroom/codex'),
+    };
   });
-  const runs = async () => (await json(state.home, ['history'])).runs.map(({ by, actions }) => `${by}: ${actions}`);
+  const runs = async () =>
+    (await json(state.home, ['history'])).runs.map(({ by, actions }) => `${by}: ${actions}`);
 
   it('shows its first plan when it is ticked, and stays off if that is turned down', async () => {
     const { editor, home } = state;
@@ -193,7 +258,10 @@ describe('Automatic care', () => {
     await tick.click();
     await editor.dialog.getByText('Turn on automatic care').waitFor();
     await editor.screenshot('care plan');
-    assert.match(await editor.confirm('Cancel'), /proj-pricing \(orphaned home[^]*untouched for 90 days/);
+    assert.match(
+      await editor.confirm('Cancel'),
+      /proj-pricing \(orphaned home[^]*untouched for 90 days/,
+    );
     await eventually(async () => assert.equal(await tick.getAttribute('aria-checked'), 'false'));
     assert.equal(await json(home, ['settings', 'get', 'automaticCare']), null);
   });
@@ -202,7 +270,9 @@ describe('Automatic care', () => {
     const { editor, home, homes } = state;
     await setSetting(home, 'automaticCare', true);
     await editor.toast(/more than you have agreed to/).waitFor();
-    await eventually(async () => assert.deepEqual(await runs(), ['automatic care: compress,optimize']));
+    await eventually(async () =>
+      assert.deepEqual(await runs(), ['automatic care: compress,optimize']),
+    );
     assert.equal(fs.readdirSync(homes).length, 2);
   });
 
@@ -211,8 +281,16 @@ describe('Automatic care', () => {
     await editor.command('Agent Storage: Automatic Care');
     await editor.choice(/^On/).click();
     await editor.confirm('Turn on');
-    await eventually(async () => assert.deepEqual(await runs(), ['automatic care: reclaim', 'automatic care: compress,optimize']));
-    assert.deepEqual([fs.existsSync(`${idle}.zst`), fs.existsSync(busy), fs.readdirSync(homes)], [true, true, ['proj-admin']]);
+    await eventually(async () =>
+      assert.deepEqual(await runs(), [
+        'automatic care: reclaim',
+        'automatic care: compress,optimize',
+      ]),
+    );
+    assert.deepEqual(
+      [fs.existsSync(`${idle}.zst`), fs.existsSync(busy), fs.readdirSync(homes)],
+      [true, true, ['proj-admin']],
+    );
   });
 
   it('reclaims again when a project list changes, in one window of two', async () => {
@@ -233,7 +311,9 @@ describe('Automatic care', () => {
 
   it('never goes by a shorter retention that was only typed into the settings file', async () => {
     const { editor, home, homes } = state;
-    const [recent, old] = [20, 200].map((days) => age(new Rollout(path.join(homes, 'another'), { number: days }).turn('Hello.').file, days));
+    const [recent, old] = [20, 200].map((days) =>
+      age(new Rollout(path.join(homes, 'another'), { number: days }).turn('Hello.').file, days),
+    );
     await setSetting(home, 'codexDataRetentionDays', 1);
     await editor.toast(/more than you have agreed to/).waitFor();
     put(home, '.agentsroom/projects.json', '{"homes":{"another":{}}}');

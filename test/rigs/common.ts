@@ -11,11 +11,21 @@ export async function startMock(answer) {
   const server = http.createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray().catch(() => []));
     const reply = {
-      json: (value, status = 200) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value)),
+      json: (value, status = 200) =>
+        response
+          .writeHead(status, { 'content-type': 'application/json' })
+          .end(JSON.stringify(value)),
       events: (events) =>
         response
           .writeHead(200, { 'content-type': 'text/event-stream' })
-          .end(events.map((event) => `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`).join('')),
+          .end(
+            events
+              .map(
+                (event) =>
+                  `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
+              )
+              .join(''),
+          ),
     };
     if (request.method === 'POST' && body.length > 0) answer(request.url, JSON.parse(body), reply);
     else reply.json({}, 404);
@@ -34,7 +44,12 @@ export async function startMock(answer) {
 export const minimalEnv = (home) => ({
   HOME: home,
   USERPROFILE: home,
-  PATH: [path.dirname(process.execPath), ...(process.platform === 'win32' ? [path.join(process.env.SystemRoot, 'System32')] : ['/usr/bin', '/bin'])].join(path.delimiter),
+  PATH: [
+    path.dirname(process.execPath),
+    ...(process.platform === 'win32'
+      ? [path.join(process.env.SystemRoot, 'System32')]
+      : ['/usr/bin', '/bin']),
+  ].join(path.delimiter),
   SystemRoot: process.env.SystemRoot,
   LANG: 'C.UTF-8',
   TZ: 'UTC',
@@ -42,7 +57,9 @@ export const minimalEnv = (home) => ({
 
 export function inTime(promise, what) {
   let timer;
-  const late = new Promise((_, reject) => (timer = setTimeout(() => reject(new Error(`timed out: ${what}`)), TIMEOUT_MS)));
+  const late = new Promise(
+    (_, reject) => (timer = setTimeout(() => reject(new Error(`timed out: ${what}`)), TIMEOUT_MS)),
+  );
   return Promise.race([promise, late]).finally(() => clearTimeout(timer));
 }
 
@@ -67,7 +84,10 @@ export class Child {
 
   async output() {
     const code = await this.finish();
-    if (code !== 0) throw new Error(`${this.process.spawnargs.join(' ')} ended with ${code}: ${this.stderr.slice(-2000)}${this.stdout.slice(-2000)}`);
+    if (code !== 0)
+      throw new Error(
+        `${this.process.spawnargs.join(' ')} ended with ${code}: ${this.stderr.slice(-2000)}${this.stdout.slice(-2000)}`,
+      );
     return this.stdout;
   }
 
@@ -81,11 +101,17 @@ export class Child {
       this.waiters = new Set();
       readline.createInterface({ input: this.process.stdout }).on('line', (line) => {
         const message = line.startsWith('{') ? JSON.parse(line) : {};
-        for (const waiter of this.waiters) if (waiter.matches(message) && this.waiters.delete(waiter)) waiter.resolve(message);
+        for (const waiter of this.waiters)
+          if (waiter.matches(message) && this.waiters.delete(waiter)) waiter.resolve(message);
       });
     }
-    const ended = this.ended.then(() => Promise.reject(new Error(`it ended during ${what}: ${this.stderr.slice(-2000)}`)));
-    return inTime(Promise.race([new Promise((resolve) => this.waiters.add({ matches, resolve })), ended]), what);
+    const ended = this.ended.then(() =>
+      Promise.reject(new Error(`it ended during ${what}: ${this.stderr.slice(-2000)}`)),
+    );
+    return inTime(
+      Promise.race([new Promise((resolve) => this.waiters.add({ matches, resolve })), ended]),
+      what,
+    );
   }
 
   async [Symbol.asyncDispose]() {

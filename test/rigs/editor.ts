@@ -9,7 +9,8 @@ import { inTime, minimalEnv } from './common.ts';
 export const PROJECT = path.resolve(import.meta.dirname, '../..');
 export const VSIX = path.join(PROJECT, 'agent-storage.vsix');
 
-export const codeServer = () => process.env.CODE_SERVER_BIN ?? which.sync('code-server', { nothrow: true });
+export const codeServer = () =>
+  process.env.CODE_SERVER_BIN ?? which.sync('code-server', { nothrow: true });
 
 export const QUIET_SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -21,17 +22,48 @@ export const QUIET_SETTINGS = {
 };
 
 /** Starts code-server on loopback, with a throwaway home and perhaps the packaged extension. */
-export async function startServer({ home, vsix, settings, env, dataFolder = path.join(home, '.editor') }) {
+export async function startServer({
+  home,
+  vsix,
+  settings,
+  env,
+  dataFolder = path.join(home, '.editor'),
+}) {
   const binary = path.resolve(codeServer());
   const base = minimalEnv(home);
   // Conda's launcher runs the first `node` on PATH, and an empty gallery keeps the editor off the network.
-  const editorEnv = { ...base, PATH: path.dirname(binary) + path.delimiter + base.PATH, EXTENSIONS_GALLERY: '{}', AGENT_STORAGE_HOME: home, ...env };
-  const folders = ['--user-data-dir', dataFolder, '--extensions-dir', path.join(home, '.editor', 'extensions')];
+  const editorEnv = {
+    ...base,
+    PATH: path.dirname(binary) + path.delimiter + base.PATH,
+    EXTENSIONS_GALLERY: '{}',
+    AGENT_STORAGE_HOME: home,
+    ...env,
+  };
+  const folders = [
+    '--user-data-dir',
+    dataFolder,
+    '--extensions-dir',
+    path.join(home, '.editor', 'extensions'),
+  ];
   put(dataFolder, 'User/settings.json', JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
-  if (vsix) execFileSync(binary, [...folders, '--force', '--install-extension', vsix], { env: editorEnv });
-  const flags = ['--auth', 'none', '--bind-addr', '127.0.0.1:0', '--ignore-last-opened', '--disable-telemetry', '--disable-update-check', '--disable-workspace-trust'];
+  if (vsix)
+    execFileSync(binary, [...folders, '--force', '--install-extension', vsix], { env: editorEnv });
+  const flags = [
+    '--auth',
+    'none',
+    '--bind-addr',
+    '127.0.0.1:0',
+    '--ignore-last-opened',
+    '--disable-telemetry',
+    '--disable-update-check',
+    '--disable-workspace-trust',
+  ];
   // In a process group of its own, so that the extension host ends with it and nothing else does.
-  const server = spawn(binary, [...folders, ...flags], { env: editorEnv, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
+  const server = spawn(binary, [...folders, ...flags], {
+    env: editorEnv,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   const stop = async () => {
     if (server.exitCode !== null || server.signalCode !== null) return;
     process.kill(-server.pid, 'SIGKILL');
@@ -62,8 +94,15 @@ export async function startEditor({ beforeLoad, ...options }) {
     await server.stop();
   };
   try {
-    browser = await chromium.launch({ executablePath: which.sync('chromium'), env: server.env, args: ['--disable-background-networking', '--disable-component-update'] });
-    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, permissions: ['clipboard-read', 'clipboard-write'] });
+    browser = await chromium.launch({
+      executablePath: which.sync('chromium'),
+      env: server.env,
+      args: ['--disable-background-networking', '--disable-component-update'],
+    });
+    const page = await browser.newPage({
+      viewport: { width: 1400, height: 900 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
     page.setDefaultTimeout(15_000);
     await beforeLoad?.(page, server.url);
     await page.goto(server.url.href, { timeout: 60_000 });
@@ -79,16 +118,35 @@ export async function startEditor({ beforeLoad, ...options }) {
 export async function runInExtensionHost({ suite, home, env }) {
   if (!codeServer()) {
     const { runTests } = await import('@vscode/test-electron');
-    const launchArgs = ['--disable-extensions', '--disable-workspace-trust', '--user-data-dir', path.join(home, '.editor')];
-    return runTests({ extensionDevelopmentPath: PROJECT, extensionTestsPath: suite, launchArgs, extensionTestsEnv: { AGENT_STORAGE_HOME: home, ...env } });
+    const launchArgs = [
+      '--disable-extensions',
+      '--disable-workspace-trust',
+      '--user-data-dir',
+      path.join(home, '.editor'),
+    ];
+    return runTests({
+      extensionDevelopmentPath: PROJECT,
+      extensionTestsPath: suite,
+      launchArgs,
+      extensionTestsEnv: { AGENT_STORAGE_HOME: home, ...env },
+    });
   }
   const exited = Promise.withResolvers();
   const beforeLoad = async (page, url) => {
     // The workbench calls these two, if they exist, during a test run.
-    await page.exposeFunction('codeAutomationLog', (_level, args) => process.env.VERBOSE && console.log(...args));
+    await page.exposeFunction(
+      'codeAutomationLog',
+      (_level, args) => process.env.VERBOSE && console.log(...args),
+    );
     await page.exposeFunction('codeAutomationExit', exited.resolve);
     const remote = (file) => `vscode-remote://${url.host}${file}`;
-    url.searchParams.set('payload', JSON.stringify([['extensionDevelopmentPath', remote(PROJECT)], ['extensionTestsPath', remote(suite)]]));
+    url.searchParams.set(
+      'payload',
+      JSON.stringify([
+        ['extensionDevelopmentPath', remote(PROJECT)],
+        ['extensionTestsPath', remote(suite)],
+      ]),
+    );
   };
   const { stop } = await startEditor({ home, env, beforeLoad });
   return inTime(exited.promise, 'the suite').finally(stop);

@@ -2,7 +2,12 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-const PACKAGES = { codex: '@openai/codex', claude: '@anthropic-ai/claude-code', gemini: '@google/gemini-cli', node: `node-linux-${process.arch}` };
+const PACKAGES = {
+  codex: '@openai/codex',
+  claude: '@anthropic-ai/claude-code',
+  gemini: '@google/gemini-cli',
+  node: `node-linux-${process.arch}`,
+};
 
 export const CODEX = { current: '0.177.4', legacy: '0.146.1', repeatsOutput: '0.153.0' };
 export const CLAUDE = { current: '2.1.358', old: '2.1.12' };
@@ -17,8 +22,19 @@ function install(agent, version) {
   if (!fs.existsSync(done)) {
     fs.mkdirSync(prefix, { recursive: true });
     fs.writeFileSync(path.join(prefix, 'package.json'), '{}');
-    const args = ['install', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error', `${PACKAGES[agent]}@${version}`];
-    execFileSync('npm', args, { cwd: prefix, stdio: ['ignore', 'ignore', 'inherit'], shell: process.platform === 'win32' });
+    const args = [
+      'install',
+      '--ignore-scripts',
+      '--no-audit',
+      '--no-fund',
+      '--loglevel=error',
+      `${PACKAGES[agent]}@${version}`,
+    ];
+    execFileSync('npm', args, {
+      cwd: prefix,
+      stdio: ['ignore', 'ignore', 'inherit'],
+      shell: process.platform === 'win32',
+    });
     fs.writeFileSync(done, '');
   }
   return path.join(prefix, 'node_modules');
@@ -30,23 +46,43 @@ const SYSTEM = `${process.platform}-${process.arch}`;
 export function codexBinary(version) {
   const vendor = path.join(install('codex', version), `${PACKAGES.codex}-${SYSTEM}`, 'vendor');
   const target = path.join(vendor, fs.readdirSync(vendor)[0]);
-  return ['bin', 'codex'].map((folder) => path.join(target, folder, native('codex'))).find((file) => fs.existsSync(file));
+  return ['bin', 'codex']
+    .map((folder) => path.join(target, folder, native('codex')))
+    .find((file) => fs.existsSync(file));
 }
 
 export function claudeCommand(version) {
   const modules = install('claude', version);
   const script = path.join(modules, PACKAGES.claude, 'cli.js');
-  return fs.existsSync(script) ? [process.execPath, script] : [path.join(modules, `${PACKAGES.claude}-${SYSTEM}`, native('claude'))];
+  return fs.existsSync(script)
+    ? [process.execPath, script]
+    : [path.join(modules, `${PACKAGES.claude}-${SYSTEM}`, native('claude'))];
 }
 
-export const geminiCommand = (version) => [process.execPath, path.join(install('gemini', version), PACKAGES.gemini, 'bundle', 'gemini.js')];
+export const geminiCommand = (version) => [
+  process.execPath,
+  path.join(install('gemini', version), PACKAGES.gemini, 'bundle', 'gemini.js'),
+];
 
 export const oldNode = () => path.join(install('node', '16.20.2'), PACKAGES.node, 'bin', 'node');
 
 /** Fetches conda-forge's build the first time. */
 export function windowsNode() {
   const program = path.join(FOLDER, 'node-windows', 'node.exe');
-  const args = ['create', '-y', '-q', '-p', path.dirname(program), '--platform', 'win-64', '-c', 'conda-forge', '--no-deps', 'nodejs=22.22.2'];
-  if (!fs.existsSync(program)) execFileSync('micromamba', args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const args = [
+    'create',
+    '-y',
+    '-q',
+    '-p',
+    path.dirname(program),
+    '--platform',
+    'win-64',
+    '-c',
+    'conda-forge',
+    '--no-deps',
+    'nodejs=22.22.2',
+  ];
+  if (!fs.existsSync(program))
+    execFileSync('micromamba', args, { stdio: ['ignore', 'ignore', 'inherit'] });
   return program;
 }

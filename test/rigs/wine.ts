@@ -15,7 +15,12 @@ export const onDriveZ = (file) => `Z:${file.replaceAll('/', '\\')}`;
 export class Wine {
   folder = tempFolder();
   // The overrides keep it from offering to download .NET and a browser.
-  env = { ...minimalEnv(this.folder), WINEPREFIX: path.join(this.folder, 'prefix'), WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree=;mshtml=' };
+  env = {
+    ...minimalEnv(this.folder),
+    WINEPREFIX: path.join(this.folder, 'prefix'),
+    WINEDEBUG: '-all',
+    WINEDLLOVERRIDES: 'mscoree=;mshtml=',
+  };
 
   constructor() {
     execFileSync('wine', ['winecfg', '-v', 'win10'], { env: this.env, stdio: 'ignore' });
@@ -25,14 +30,23 @@ export class Wine {
   async node(...args) {
     const output = put(tempFolder(), 'output', '');
     const descriptor = fs.openSync(output, 'w');
-    const child = spawn('wine', [windowsNode(), ...args], { env: this.env, stdio: ['ignore', descriptor, 'ignore'] });
+    const child = spawn('wine', [windowsNode(), ...args], {
+      env: this.env,
+      stdio: ['ignore', descriptor, 'ignore'],
+    });
     fs.closeSync(descriptor);
     const [code] = await inTime(once(child, 'exit'), args.join(' '));
     return { code, stdout: fs.readFileSync(output, 'utf8') };
   }
 
   async json(home, ...args) {
-    const { code, stdout } = await this.node(onDriveZ(CLI), '--home', onDriveZ(home), ...args, '--json');
+    const { code, stdout } = await this.node(
+      onDriveZ(CLI),
+      '--home',
+      onDriveZ(home),
+      ...args,
+      '--json',
+    );
     assert.equal(code, 0, stdout);
     return JSON.parse(stdout);
   }
@@ -41,8 +55,16 @@ export class Wine {
   async holding(script) {
     const ready = path.join(tempFolder(), 'ready');
     const name = JSON.stringify(onDriveZ(ready));
-    const ended = this.node('-e', `${script}; fs.writeFileSync(${name}, ''); setInterval(() => fs.existsSync(${name}) || process.exit(), 50);`);
-    await Promise.race([ended.then(() => assert.fail(script)), (async () => { while (!fs.existsSync(ready)) await sleep(50); })()]);
+    const ended = this.node(
+      '-e',
+      `${script}; fs.writeFileSync(${name}, ''); setInterval(() => fs.existsSync(${name}) || process.exit(), 50);`,
+    );
+    await Promise.race([
+      ended.then(() => assert.fail(script)),
+      (async () => {
+        while (!fs.existsSync(ready)) await sleep(50);
+      })(),
+    ]);
     return { [Symbol.asyncDispose]: () => (fs.rmSync(ready), ended) };
   }
 

@@ -22,12 +22,26 @@ export class Workbench {
   static async start(options) {
     const workbench = Object.assign(new Workbench(), await startEditor({ vsix: VSIX, ...options }));
     const { page } = workbench;
-    page.on('console', (message) => /Content Security Policy/.test(message.text()) && /dashboard|webview/.test(message.location().url) && workbench.complaints.push(message.text()));
-    page.on('pageerror', (error) => /dashboard\.js/.test(error.stack) && workbench.complaints.push(error.stack));
+    page.on(
+      'console',
+      (message) =>
+        /Content Security Policy/.test(message.text()) &&
+        /dashboard|webview/.test(message.location().url) &&
+        workbench.complaints.push(message.text()),
+    );
+    page.on(
+      'pageerror',
+      (error) => /dashboard\.js/.test(error.stack) && workbench.complaints.push(error.stack),
+    );
     workbench.statusBar = page.locator('[id="agent-storage.agent-storage.total"]');
     workbench.dialog = page.locator('.monaco-dialog-box');
     workbench.toasts = page.locator('.notifications-toasts');
-    workbench.dashboard = page.locator('iframe.webview.ready').first().contentFrame().locator('#active-frame').contentFrame();
+    workbench.dashboard = page
+      .locator('iframe.webview.ready')
+      .first()
+      .contentFrame()
+      .locator('#active-frame')
+      .contentFrame();
     return workbench;
   }
 
@@ -44,7 +58,12 @@ export class Workbench {
 
   async openSidebar() {
     const title = this.page.locator('.sidebar .title-label', { hasText: 'Agent Storage' });
-    await this.until(title, async () => (await title.isVisible()) || this.page.locator('.activitybar').getByRole('tab', { name: 'Agent Storage' }).click());
+    await this.until(
+      title,
+      async () =>
+        (await title.isVisible()) ||
+        this.page.locator('.activitybar').getByRole('tab', { name: 'Agent Storage' }).click(),
+    );
   }
 
   async openDashboard() {
@@ -74,7 +93,9 @@ export class Workbench {
   async menu(name, action) {
     await this.item(name).click({ button: 'right', position: { x: 70, y: 10 } });
     // A menu ignores clicks for a moment after it opens.
-    await this.page.getByRole('menuitem', { name: action, exact: true }).click({ delay: 200, timeout: 3000 });
+    await this.page
+      .getByRole('menuitem', { name: action, exact: true })
+      .click({ delay: 200, timeout: 3000 });
   }
 
   async command(title) {
@@ -88,7 +109,11 @@ export class Workbench {
 
   choice(text, exact = false) {
     const rows = this.page.locator('.quick-input-list .monaco-list-row');
-    return (exact ? rows.filter({ has: this.page.getByText(text, { exact }) }) : rows.filter({ hasText: text })).first();
+    return (
+      exact
+        ? rows.filter({ has: this.page.getByText(text, { exact }) })
+        : rows.filter({ hasText: text })
+    ).first();
   }
 
   /** Ticks these in a list of many, and accepts it. */

@@ -12,7 +12,9 @@ Object.defineProperty(process, 'platform', { value: process.env.SYSTEM });
 const { execFileSync } = childProcess;
 childProcess.execFileSync = (program, args, options) => {
   note([path.basename(program), ...args].join(' '));
-  return program === 'powershell.exe' ? execFileSync('ps', ['-axww', '-o', 'pid=', '-o', 'args='], options) : execFileSync(path.basename(program), args, options);
+  return program === 'powershell.exe'
+    ? execFileSync('ps', ['-axww', '-o', 'pid=', '-o', 'args='], options)
+    : execFileSync(path.basename(program), args, options);
 };
 
 const { openSync } = fs;
@@ -27,7 +29,9 @@ const { dlopen } = process;
 process.dlopen = (addon, file, ...rest) => {
   if (!path.basename(file).startsWith('locks-')) return dlopen(addon, file, ...rest);
   addon.exports.tryLock = (descriptor) => {
-    const { status } = childProcess.spawnSync('flock', ['-n', '3'], { stdio: ['ignore', 'ignore', 'ignore', descriptor] });
+    const { status } = childProcess.spawnSync('flock', ['-n', '3'], {
+      stdio: ['ignore', 'ignore', 'ignore', descriptor],
+    });
     if (status !== 0) throw Object.assign(new Error('locked'), { code: 'EAGAIN' });
   };
 };

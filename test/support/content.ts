@@ -2,11 +2,17 @@ import { createCipheriv, hash } from 'node:crypto';
 import zlib from 'node:zlib';
 
 /** The same bytes for the same seed. */
-export const noise = (seed, length) => createCipheriv('aes-256-ctr', hash('sha256', String(seed), 'buffer'), Buffer.alloc(16)).update(Buffer.alloc(length));
+export const noise = (seed, length) =>
+  createCipheriv('aes-256-ctr', hash('sha256', String(seed), 'buffer'), Buffer.alloc(16)).update(
+    Buffer.alloc(length),
+  );
 
 export function textLines(seed, count) {
   const hex = noise(seed, 20 * count).toString('hex');
-  return Array.from({ length: count }, (_, i) => `${seed} line ${i} ${hex.slice(40 * i, 40 * i + 40)}\n`).join('');
+  return Array.from(
+    { length: count },
+    (_, i) => `${seed} line ${i} ${hex.slice(40 * i, 40 * i + 40)}\n`,
+  ).join('');
 }
 
 function pngChunk(type, data) {
@@ -22,7 +28,12 @@ export function encodePng(width, height, rows) {
   const header = Buffer.from([0, 0, 0, 0, 0, 0, 0, 0, 8, 2, 0, 0, 0]);
   header.writeUInt32BE(width, 0);
   header.writeUInt32BE(height, 4);
-  return Buffer.concat([Buffer.from('89504e470d0a1a0a', 'hex'), pngChunk('IHDR', header), pngChunk('IDAT', zlib.deflateSync(rows, { level: 1 })), pngChunk('IEND', Buffer.alloc(0))]);
+  return Buffer.concat([
+    Buffer.from('89504e470d0a1a0a', 'hex'),
+    pngChunk('IHDR', header),
+    pngChunk('IDAT', zlib.deflateSync(rows, { level: 1 })),
+    pngChunk('IEND', Buffer.alloc(0)),
+  ]);
 }
 
 /** A square of noise, about 3 × side² bytes. */
@@ -31,7 +42,10 @@ export const png = (seed, side) => encodePng(side, side, noise(seed, (1 + 3 * si
 export const dataUrl = (bytes) => `data:image/png;base64,${bytes.toString('base64')}`;
 
 /** This many characters of base64, which need not be a picture. */
-export const base64 = (seed, characters) => noise(seed, Math.ceil((3 * characters) / 4)).toString('base64').slice(0, characters);
+export const base64 = (seed, characters) =>
+  noise(seed, Math.ceil((3 * characters) / 4))
+    .toString('base64')
+    .slice(0, characters);
 
 export function uuid(seed, version = 4) {
   const hex = hash('sha256', String(seed));
@@ -39,4 +53,8 @@ export function uuid(seed, version = 4) {
 }
 
 /** A UUIDv7, as Codex makes: a larger number is a later thread. */
-export const threadId = (number) => `0199${number.toString(16).padStart(8, '0').replace(/(?=.{4}$)/, '-')}${uuid(number, 7).slice(13)}`;
+export const threadId = (number) =>
+  `0199${number
+    .toString(16)
+    .padStart(8, '0')
+    .replace(/(?=.{4}$)/, '-')}${uuid(number, 7).slice(13)}`;

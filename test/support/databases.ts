@@ -14,10 +14,16 @@ export function cursorDatabase(file, journalMode = 'wal') {
       isArchived INTEGER, isSubagent INTEGER, recency INTEGER, checkpointAt INTEGER, value TEXT)`);
   const insert = (table) => {
     const statement = database.prepare(`INSERT INTO ${table} VALUES (?, ?)`);
-    return (key, value) => statement.run(key, typeof value === 'string' || Buffer.isBuffer(value) ? value : JSON.stringify(value));
+    return (key, value) =>
+      statement.run(
+        key,
+        typeof value === 'string' || Buffer.isBuffer(value) ? value : JSON.stringify(value),
+      );
   };
   const [item, row] = [insert('ItemTable'), insert('cursorDiskKV')];
-  const header = database.prepare('INSERT INTO composerHeaders (composerId, workspaceId, isArchived, value) VALUES (?, ?, ?, ?)');
+  const header = database.prepare(
+    'INSERT INTO composerHeaders (composerId, workspaceId, isArchived, value) VALUES (?, ?, ?, ?)',
+  );
   return {
     database,
     item,
@@ -26,7 +32,13 @@ export function cursorDatabase(file, journalMode = 'wal') {
     chat(id, fields, bubbles, { inTable = true, workspaceId = 'empty-window', archived = 0 } = {}) {
       row(`composerData:${id}`, { composerId: id, ...fields });
       bubbles.forEach((bubble, i) => row(`bubbleId:${id}:${i}`, bubble));
-      if (inTable) header.run(id, workspaceId, archived, JSON.stringify({ type: 'head', composerId: id, ...fields }));
+      if (inTable)
+        header.run(
+          id,
+          workspaceId,
+          archived,
+          JSON.stringify({ type: 'head', composerId: id, ...fields }),
+        );
     },
   };
 }
@@ -40,7 +52,17 @@ export function codexIndex(root, rows) {
   const thread = database.prepare('INSERT INTO threads VALUES (?, ?, ?, NULL, ?, ?, ?, ?, ?)');
   const edge = database.prepare('INSERT INTO thread_spawn_edges VALUES (?, ?)');
   database.transaction(() => {
-    for (const { id, file, title = 'Indexed', cwd = '/projects/app', source = 'vscode', updated = 0, pinned = 0, section = null, parent } of rows) {
+    for (const {
+      id,
+      file,
+      title = 'Indexed',
+      cwd = '/projects/app',
+      source = 'vscode',
+      updated = 0,
+      pinned = 0,
+      section = null,
+      parent,
+    } of rows) {
       thread.run(id, file, title, cwd, source, updated, pinned, section);
       if (parent) edge.run(parent, id);
     }

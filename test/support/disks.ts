@@ -4,7 +4,11 @@ import { put, tempFolder } from './home.ts';
 
 /** A small file system of its own, where we may mount one. */
 export function smallDisk(test, size, { folder = tempFolder(), files = 100_000 } = {}) {
-  if (spawnSync('mount', ['-t', 'tmpfs', '-o', `size=${size},nr_inodes=${files}`, 'tmpfs', folder]).status !== 0) test.skip();
+  if (
+    spawnSync('mount', ['-t', 'tmpfs', '-o', `size=${size},nr_inodes=${files}`, 'tmpfs', folder])
+      .status !== 0
+  )
+    test.skip();
   return { folder, [Symbol.dispose]: () => execFileSync('umount', ['-l', folder]) };
 }
 

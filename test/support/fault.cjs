@@ -6,7 +6,16 @@ const fs = require('node:fs');
 const { setTimeout } = require('node:timers');
 
 const { at, kind, on, match, after, script, closeMs } = JSON.parse(process.env.FAULT);
-const CHANGES = ['writeSync', 'fsyncSync', 'fsync', 'renameSync', 'linkSync', 'unlinkSync', 'rmdirSync', 'futimesSync'];
+const CHANGES = [
+  'writeSync',
+  'fsyncSync',
+  'fsync',
+  'renameSync',
+  'linkSync',
+  'unlinkSync',
+  'rmdirSync',
+  'futimesSync',
+];
 const { writeSync } = fs;
 let count = 0;
 let hasRun = false;
@@ -26,7 +35,8 @@ for (const name of CHANGES) {
     if (++count === at) strike();
     const isChosen = !hasRun && name === on && new RegExp(match).test(String(args[0]));
     hasRun ||= isChosen;
-    const runScript = () => isChosen && childProcess.execFileSync(process.execPath, ['-e', script], { stdio: 'ignore' });
+    const runScript = () =>
+      isChosen && childProcess.execFileSync(process.execPath, ['-e', script], { stdio: 'ignore' });
     if (!after) runScript();
     const result = real(...args);
     if (after) runScript();

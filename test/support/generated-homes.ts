@@ -19,7 +19,11 @@ export class Homes {
   }
 
   session(name, days, options) {
-    const rollout = new Rollout(this.root(name), { number: ++this.count, cwd: this.home, ...options }).turn('Hello.');
+    const rollout = new Rollout(this.root(name), {
+      number: ++this.count,
+      cwd: this.home,
+      ...options,
+    }).turn('Hello.');
     age(rollout.file, days);
     return rollout;
   }
@@ -36,9 +40,18 @@ export class Homes {
 
   /** `homes` maps names to saved sessions. Text is written as it is, and `null` names a list that is not there. */
   async use(homes) {
-    const list = typeof homes === 'string' || !homes ? homes : JSON.stringify({ homes: Object.fromEntries(Object.entries(homes).map(([name, savedSessions]) => [name, { savedSessions }])) });
+    const list =
+      typeof homes === 'string' || !homes
+        ? homes
+        : JSON.stringify({
+            homes: Object.fromEntries(
+              Object.entries(homes).map(([name, savedSessions]) => [name, { savedSessions }]),
+            ),
+          });
     if (typeof list === 'string') fs.writeFileSync(this.listFile, list);
-    await setSetting(this.home, 'generatedHomes', [{ folder: this.folder, projectList: homes === undefined ? undefined : this.listFile }]);
+    await setSetting(this.home, 'generatedHomes', [
+      { folder: this.folder, projectList: homes === undefined ? undefined : this.listFile },
+    ]);
   }
 
   async reclaim(...args) {

@@ -27,10 +27,21 @@ export function put(folder, name, content = 'content') {
 /** Every path at or under one, with no link followed. */
 export function pathsIn(target) {
   // The product may be at work, and rename a file that was just listed.
-  return [target, ...(fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(target).sort().flatMap((name) => pathsIn(path.join(target, name))) : [])];
+  return [
+    target,
+    ...(fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory()
+      ? fs
+          .readdirSync(target)
+          .sort()
+          .flatMap((name) => pathsIn(path.join(target, name)))
+      : []),
+  ];
 }
 
-export const transcriptsIn = (folder) => pathsIn(folder).filter((file) => /(rollout-.*|(projects|chats)[\\/].*)\.jsonl(\.zst)?$/.test(file));
+export const transcriptsIn = (folder) =>
+  pathsIn(folder).filter((file) =>
+    /(rollout-.*|(projects|chats)[\\/].*)\.jsonl(\.zst)?$/.test(file),
+  );
 
 /** Makes all that is at or under a path look this old. */
 export function age(target, days) {
@@ -55,14 +66,25 @@ export const digest = (file) => hash('sha256', fs.readFileSync(file));
 export function snapshot(paths) {
   const entries = (Array.isArray(paths) ? paths : pathsIn(paths)).map((file) => {
     const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-    return [file, !stats ? 'gone' : stats.isFile() ? digest(file) : stats.isSymbolicLink() ? fs.readlinkSync(file) : 'folder'];
+    return [
+      file,
+      !stats
+        ? 'gone'
+        : stats.isFile()
+          ? digest(file)
+          : stats.isSymbolicLink()
+            ? fs.readlinkSync(file)
+            : 'folder',
+    ];
   });
   return Object.fromEntries(entries);
 }
 
-export const sizeOf = (...files) => files.reduce((total, file) => total + fs.statSync(file).size, 0);
+export const sizeOf = (...files) =>
+  files.reduce((total, file) => total + fs.statSync(file).size, 0);
 
-export const leftovers = (home) => pathsIn(home).filter((file) => /\.agent-storage-.*\.tmp$|journal[\\/]./.test(file));
+export const leftovers = (home) =>
+  pathsIn(home).filter((file) => /\.agent-storage-.*\.tmp$|journal[\\/]./.test(file));
 
 /** Moves a file or folder, and makes the folders above its new place. Returns that place. */
 export function move(from, to) {

@@ -9,12 +9,18 @@ function fresh(write, copy) {
   return async (version) => {
     if (!written.has(version)) {
       const original = tempFolder();
-      written.set(version, write(version, original).then((ids) => ({ original, ids })));
+      written.set(
+        version,
+        write(version, original).then((ids) => ({ original, ids })),
+      );
     }
     const { original, ids } = await written.get(version);
     const home = copy(original);
     const transcripts = transcriptsIn(home).map((file) => age(file, 1));
-    const fileOf = (id) => transcripts.find((file) => file.endsWith(`${id}.jsonl`) || file.endsWith(`-${id.slice(0, 8)}.jsonl`));
+    const fileOf = (id) =>
+      transcripts.find(
+        (file) => file.endsWith(`${id}.jsonl`) || file.endsWith(`-${id.slice(0, 8)}.jsonl`),
+      );
     return { home, ids, transcripts, fileOf };
   };
 }

@@ -8,7 +8,11 @@ export function assertSameTexts(actual, expected) {
     let at = 0;
     while (actual[name][at] === text[at]) at++;
     const around = (whole) => whole.slice(Math.max(0, at - 200), at + 200);
-    assert.equal(around(actual[name]), around(text), `${name} differs at ${at}:\n${around(actual[name])}\n--- expected:\n${around(text)}`);
+    assert.equal(
+      around(actual[name]),
+      around(text),
+      `${name} differs at ${at}:\n${around(actual[name])}\n--- expected:\n${around(text)}`,
+    );
   }
 }
 

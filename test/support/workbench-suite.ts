@@ -8,10 +8,16 @@ export function withWorkbench(prepare) {
   before(async function () {
     if (!codeServer()) this.skip();
     Object.assign(state, await prepare());
-    state.editor = await Workbench.start({ ...state, settings: { 'workbench.colorTheme': 'Default Dark Modern', ...state.settings } });
+    state.editor = await Workbench.start({
+      ...state,
+      settings: { 'workbench.colorTheme': 'Default Dark Modern', ...state.settings },
+    });
   });
   afterEach(async function () {
-    if (this.currentTest.state === 'failed') await state.editor.screenshot(`failed ${this.currentTest.title.replace(/\W+/g, ' ').slice(0, 50)}`);
+    if (this.currentTest.state === 'failed')
+      await state.editor.screenshot(
+        `failed ${this.currentTest.title.replace(/\W+/g, ' ').slice(0, 50)}`,
+      );
     await state.editor.page.keyboard.press('Escape');
     await state.editor.clearToasts();
   });
@@ -26,5 +32,7 @@ export function withWorkbench(prepare) {
 export const colouredPixels = (canvas) =>
   canvas.evaluate((element) => {
     const { data } = element.getContext('2d').getImageData(0, 0, element.width, element.height);
-    return data.filter((_, i) => i % 4 === 0 && data[i + 3] > 50 && Math.abs(data[i] - data[i + 2]) > 40).length;
+    return data.filter(
+      (_, i) => i % 4 === 0 && data[i + 3] > 50 && Math.abs(data[i] - data[i + 2]) > 40,
+    ).length;
   });

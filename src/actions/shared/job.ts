@@ -34,7 +34,13 @@ export interface SessionActionPlanner extends ActionPlanner<SessionRequest> {
   notesFor(backend: Backend): string[];
 }
 
-export const subjectOf = (action: Action, session: Session): Subject => ({ action, path: session.path, title: session.title || session.id, store: session.store, session: session.key });
+export const subjectOf = (action: Action, session: Session): Subject => ({
+  action,
+  path: session.path,
+  title: session.title || session.id,
+  store: session.store,
+  session: session.key,
+});
 
 /** Collects a plan and the jobs behind it. */
 export class PlanBuilder {
@@ -48,7 +54,8 @@ export class PlanBuilder {
 
   /** Records why something is not acted on. */
   decline(subject: Subject, error: unknown, bytes?: number): void {
-    if (error instanceof Refusal) this.leftAlone.push({ ...subject, code: error.code, reason: error.message, bytes });
+    if (error instanceof Refusal)
+      this.leftAlone.push({ ...subject, code: error.code, reason: error.message, bytes });
     else this.failed.push({ ...subject, reason: reasonOf(error) });
   }
 

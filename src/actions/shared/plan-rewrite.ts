@@ -7,7 +7,13 @@ import type { Session } from '../../model/inventory.ts';
 import type { SessionRequest } from '../../model/plan.ts';
 import { refusals } from '../../model/refusals.ts';
 import { useCheck } from '../../scanner/use.ts';
-import { type Job, type PlanBuilder, type Planning, type SessionActionPlanner, subjectOf } from './job.ts';
+import {
+  type Job,
+  type PlanBuilder,
+  type Planning,
+  type SessionActionPlanner,
+  subjectOf,
+} from './job.ts';
 import { Protection } from './protection.ts';
 import { notAvailable, requestedSessions, withSubagentFiles } from './sessions.ts';
 
@@ -38,7 +44,11 @@ export interface RewriteDefinition {
   /** The bytes that it frees. Throws a refusal if it has nothing to do. */
   saving(session: Session, analysis: Analysis, trim: TrimOptions): number;
   /** Runs the action's own checks of a session, and resolves to its job. */
-  prepare(session: Session, analysis: Analysis, scope: RewriteScope): PreparedJob | Promise<PreparedJob>;
+  prepare(
+    session: Session,
+    analysis: Analysis,
+    scope: RewriteScope,
+  ): PreparedJob | Promise<PreparedJob>;
   /** For what is said once, of all the sessions that got a job. */
   summarize?(analyses: Analysis[], scope: RewriteScope): string[];
 }
@@ -50,9 +60,16 @@ export interface PreparedJob extends Pick<Job, 'run'> {
   alsoLosing?: string[];
 }
 
-async function planSession(definition: RewriteDefinition, session: Session, analysis: Analysis, scope: RewriteScope, whyInUse: UseCheck): Promise<Job['run']> {
+async function planSession(
+  definition: RewriteDefinition,
+  session: Session,
+  analysis: Analysis,
+  scope: RewriteScope,
+  whyInUse: UseCheck,
+): Promise<Job['run']> {
   const job = await definition.prepare(session, analysis, scope);
-  const checkProtection = async (): Promise<void> => scope.protection?.checkWithForks(session, job.alsoLosing);
+  const checkProtection = async (): Promise<void> =>
+    scope.protection?.checkWithForks(session, job.alsoLosing);
   await checkProtection();
   const linked = session.transcripts.find((file) => fs.lstatSync(file.path).nlink > 1);
   if (linked) throw refusals.hardLinked(linked.path);
@@ -68,16 +85,24 @@ async function planSession(definition: RewriteDefinition, session: Session, anal
 
 /** Makes the planner of a rewriting action. */
 export function rewriteAction(definition: RewriteDefinition): SessionActionPlanner {
-  const isSupportedBy = ({ rewrite }: Backend): boolean => rewrite !== undefined && (definition.needs?.(rewrite) ?? true);
+  const isSupportedBy = ({ rewrite }: Backend): boolean =>
+    rewrite !== undefined && (definition.needs?.(rewrite) ?? true);
   const notesFor = ({ rewrite }: Backend): string[] => (rewrite ? definition.notes(rewrite) : []);
 
-  async function planAll(request: SessionRequest, planning: Planning, plan: PlanBuilder): Promise<void> {
+  async function planAll(
+    request: SessionRequest,
+    planning: Planning,
+    plan: PlanBuilder,
+  ): Promise<void> {
     const { action, alone, trim = DEFAULT_TRIM } = request;
     const named = requestedSessions(request, planning.inventory, plan);
     const sessions = alone ? named : withSubagentFiles(planning.inventory, named);
     const protection = definition.losesDetail ? new Protection(planning) : undefined;
     const scope = { planning, plan, sessions, trim, protection };
-    const analyses = await planning.analyze(sessions.filter((session) => isSupportedBy(backendOf(session))), trim);
+    const analyses = await planning.analyze(
+      sessions.filter((session) => isSupportedBy(backendOf(session))),
+      trim,
+    );
     const whyInUse = useCheck(planning);
     const planned: Analysis[] = [];
     for (const session of sessions) {
@@ -91,8 +116,14 @@ export function rewriteAction(definition: RewriteDefinition): SessionActionPlann
         bytes = definition.saving(session, analysis, trim);
         const run = await planSession(definition, session, analysis, scope, whyInUse);
         const room = sum(session.transcripts, (file) => file.length) - bytes;
-        const estimated = Boolean(definition.isEstimate) || session.compressed || Math.abs(bytes) < EXACT_FROM;
-        plan.jobs.push({ item: { ...subject, bytes, estimated }, room, effort: 2 * analysis.contentBytes + room, run });
+        const estimated =
+          Boolean(definition.isEstimate) || session.compressed || Math.abs(bytes) < EXACT_FROM;
+        plan.jobs.push({
+          item: { ...subject, bytes, estimated },
+          room,
+          effort: 2 * analysis.contentBytes + room,
+          run,
+        });
         for (const note of notesFor(backendOf(session))) plan.notes.add(note);
         planned.push(analysis);
       } catch (error) {
@@ -100,7 +131,8 @@ export function rewriteAction(definition: RewriteDefinition): SessionActionPlann
         plan.decline(subject, error, bytes);
       }
     }
-    if (planned.length > 0) for (const note of definition.summarize?.(planned, scope) ?? []) plan.notes.add(note);
+    if (planned.length > 0)
+      for (const note of definition.summarize?.(planned, scope) ?? []) plan.notes.add(note);
   }
 
   return { isSupportedBy, notesFor, plan: planAll };

@@ -6,7 +6,11 @@ import { refusals } from '../../model/refusals.ts';
 import { takeRetainedIndex } from '../../scanner/analyze-file.ts';
 import type { Edits } from '../../storage/edits/edits.ts';
 import type { Sources } from '../../storage/edits/sources.ts';
-import { readTranscript, releaseFindings, type Transcript } from '../../storage/edits/transcript.ts';
+import {
+  readTranscript,
+  releaseFindings,
+  type Transcript,
+} from '../../storage/edits/transcript.ts';
 import { proveSameContent, readRewritten } from '../../storage/edits/verify.ts';
 import { rewriteFile } from '../../storage/rewriter.ts';
 import { ifPresent, storedFile } from '../../system/files.ts';
@@ -31,7 +35,13 @@ export class TranscriptRewrite {
   private readonly context: BackendContext;
   private readonly rewriting: Rewriting;
 
-  constructor(session: Session, file: StoredFile, transcript: Transcript, context: BackendContext, run: JobRun) {
+  constructor(
+    session: Session,
+    file: StoredFile,
+    transcript: Transcript,
+    context: BackendContext,
+    run: JobRun,
+  ) {
     this.session = session;
     this.file = file;
     this.transcript = transcript;
@@ -51,7 +61,9 @@ export class TranscriptRewrite {
     await sources.lookIn(this.transcript, meter);
     if (sources.isComplete) return;
     for (const origin of await this.rewriting.origins(this.session, this.file.path, this.context)) {
-      const read = await readTranscript(origin, this.transcript.rules, { meter }).catch(() => meter.pause());
+      const read = await readTranscript(origin, this.transcript.rules, { meter }).catch(() =>
+        meter.pause(),
+      );
       if (read) await sources.lookIn(read, meter);
       if (sources.isComplete) return;
     }
@@ -77,7 +89,11 @@ export class TranscriptRewrite {
     };
     run.rewritten.add(this.session.store);
     const guard = this.rewriting.guard(this.session, file.path, options, this.context, run);
-    const freedBytes = await rewriteFile(run.pending, { file, contentLength: transcript.index.length, edits, compressed, verify, guard, onPutBack }, meter);
+    const freedBytes = await rewriteFile(
+      run.pending,
+      { file, contentLength: transcript.index.length, edits, compressed, verify, guard, onPutBack },
+      meter,
+    );
     outcome.freedBytes += freedBytes;
   }
 }
@@ -85,13 +101,20 @@ export class TranscriptRewrite {
 /** The file as it is now, which must be as the plan saw it, but for what this run has done to it as a fork. */
 function unchangedSincePlan(planned: StoredFile, session: Session, run: JobRun): StoredFile {
   const file = ifPresent(() => storedFile(planned.path));
-  const isOurDoing = run.rewritten.has(session.store) && file && Math.abs(file.modified - planned.modified) < 1;
+  const isOurDoing =
+    run.rewritten.has(session.store) && file && Math.abs(file.modified - planned.modified) < 1;
   if (!file || (file.stamp !== planned.stamp && !isOurDoing)) throw refusals.changedMeanwhile();
   return file;
 }
 
 /** Makes one change to each transcript of a session. `smallestCut` is Trim's threshold, for a change that needs its cuts. */
-export async function rewriteSession(session: Session, context: BackendContext, run: JobRun, change: (rewrite: TranscriptRewrite) => Promise<void>, smallestCut = Infinity): Promise<void> {
+export async function rewriteSession(
+  session: Session,
+  context: BackendContext,
+  run: JobRun,
+  change: (rewrite: TranscriptRewrite) => Promise<void>,
+  smallestCut = Infinity,
+): Promise<void> {
   const { rules } = backendOf(session).rewrite!;
   for (const planned of session.transcripts) {
     const { path } = planned;
@@ -99,7 +122,9 @@ export async function rewriteSession(session: Session, context: BackendContext, 
     await run.pending.finishFor(path);
     const file = unchangedSincePlan(planned, session, run);
     const index = takeRetainedIndex(file, smallestCut);
-    const transcript = index ? { path, compressed: isCompressed(path), rules, index } : await readTranscript(path, rules, { meter: run.meter, smallestCut });
+    const transcript = index
+      ? { path, compressed: isCompressed(path), rules, index }
+      : await readTranscript(path, rules, { meter: run.meter, smallestCut });
     const problem = problemOf(path, rules, transcript.index);
     if (problem) throw refusals.damagedTranscript(`${path}: ${problem}`);
     await change(new TranscriptRewrite(session, file, transcript, context, run));

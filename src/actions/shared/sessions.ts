@@ -7,16 +7,25 @@ import { type Refusal, refusals } from '../../model/refusals.ts';
 import type { PlanBuilder } from './job.ts';
 
 /** The sessions that a request names. Those that have gone since are declined. */
-export function requestedSessions({ action, sessions }: SessionRequest, inventory: Inventory, plan: PlanBuilder): Session[] {
+export function requestedSessions(
+  { action, sessions }: SessionRequest,
+  inventory: Inventory,
+  plan: PlanBuilder,
+): Session[] {
   const byKey = sessionsByKey(inventory);
-  for (const key of sessions.filter((wanted) => !byKey.has(wanted))) plan.decline({ action, path: key, title: key, store: '', session: key }, refusals.gone());
+  for (const key of sessions.filter((wanted) => !byKey.has(wanted)))
+    plan.decline({ action, path: key, title: key, store: '', session: key }, refusals.gone());
   return [...new Set(sessions)].flatMap((key) => byKey.get(key) ?? []);
 }
 
 /** Most agents keep a subagent's transcript as a part of its session. */
 export function withSubagentFiles(inventory: Inventory, sessions: Session[]): Session[] {
-  const partsOf = (session: Session): Session[] => (backendOf(session).hasSeparateSubagents ? [session] : familyOf(inventory).withDescendants(session));
+  const partsOf = (session: Session): Session[] =>
+    backendOf(session).hasSeparateSubagents
+      ? [session]
+      : familyOf(inventory).withDescendants(session);
   return [...new Set(sessions.flatMap(partsOf))];
 }
 
-export const notAvailable = (action: Action, session: Session): Refusal => refusals.notAvailable(ACTIONS[action].name, session.agentName);
+export const notAvailable = (action: Action, session: Session): Refusal =>
+  refusals.notAvailable(ACTIONS[action].name, session.agentName);

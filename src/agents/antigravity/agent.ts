@@ -3,13 +3,22 @@ import type { Agent, Place } from '../agent.ts';
 import { whileProgramRuns } from '../shared/blockers.ts';
 import { logs, protectedPlace, sitesAt } from '../shared/places.ts';
 
-const PLACES: Place[] = [{ at: 'conversations', category: 'sessions' }, protectedPlace('brain'), { at: 'browser_recordings', category: 'generated-images' }];
+const PLACES: Place[] = [
+  { at: 'conversations', category: 'sessions' },
+  protectedPlace('brain'),
+  { at: 'browser_recordings', category: 'generated-images' },
+];
 
 export const antigravity: Agent = {
   id: 'antigravity',
   name: 'Antigravity',
   sites: ({ home }) => [
-    ...sitesAt(['antigravity', 'antigravity-ide', 'antigravity-backup'].map((name) => path.join(home, '.gemini', name)), PLACES),
+    ...sitesAt(
+      ['antigravity', 'antigravity-ide', 'antigravity-backup'].map((name) =>
+        path.join(home, '.gemini', name),
+      ),
+      PLACES,
+    ),
     ...sitesAt([path.join(home, '.gemini', 'antigravity-cli')], [...PLACES, logs('log')]),
   ],
   whyRunning: whileProgramRuns('agy'),

@@ -6,10 +6,24 @@ import { claudeRules } from './rules.ts';
 import { BY_ID, listClaudeSessions } from './sessions.ts';
 import { toolResults } from './sharing.ts';
 
-function leftovers({ store, id, path: transcript, parentId }: Session, isOnlyCopy: boolean): string[] {
+function leftovers(
+  { store, id, path: transcript, parentId }: Session,
+  isOnlyCopy: boolean,
+): string[] {
   if (parentId !== null) return [transcript.replace(/\.jsonl$/, '.meta.json')];
   const isOnlyOwner = /^[0-9a-f-]{36}$/.test(id) && isOnlyCopy;
-  return isOnlyOwner ? [path.join(store, 'debug', `${id}.txt`), ...BY_ID.map((folder) => path.join(store, folder, id))] : [];
+  return isOnlyOwner
+    ? [
+        path.join(store, 'debug', `${id}.txt`),
+        ...BY_ID.map((folder) => path.join(store, folder, id)),
+      ]
+    : [];
 }
 
-export const claudeBackend = jsonlBackend({ list: listClaudeSessions, inUse: useCheck, rules: claudeRules, sharing: toolResults, leftovers });
+export const claudeBackend = jsonlBackend({
+  list: listClaudeSessions,
+  inUse: useCheck,
+  rules: claudeRules,
+  sharing: toolResults,
+  leftovers,
+});

@@ -13,11 +13,29 @@ import { textsOf, titleFrom } from '../shared/titles.ts';
 const SIGNALS_USE_SINCE = '2.1.358';
 /** Each holds a folder per conversation, named by its id. */
 export const BY_ID = ['file-history', 'session-env', 'tasks', 'image-cache', 'uploads'];
-const ORIGINS: Record<string, Origin | undefined> = { 'claude-vscode': 'editor', cli: 'cli', 'sdk-cli': 'cli' };
+const ORIGINS: Record<string, Origin | undefined> = {
+  'claude-vscode': 'editor',
+  cli: 'cli',
+  'sdk-cli': 'cli',
+};
 
-const LABELS = ['type', 'customTitle', 'aiTitle', 'summary', 'cwd', 'entrypoint', 'version', 'sessionId', 'isMeta', 'isCompactSummary'];
+const LABELS = [
+  'type',
+  'customTitle',
+  'aiTitle',
+  'summary',
+  'cwd',
+  'entrypoint',
+  'version',
+  'sessionId',
+  'isMeta',
+  'isCompactSummary',
+];
 const SHAPE: Shape = {
-  keys: { ...Object.fromEntries(LABELS.map((key) => [key, LABEL])), message: { keys: { content: { take: 'label', items: { keys: { text: LABEL } } } } } },
+  keys: {
+    ...Object.fromEntries(LABELS.map((key) => [key, LABEL])),
+    message: { keys: { content: { take: 'label', items: { keys: { text: LABEL } } } } },
+  },
 };
 
 interface Facts {
@@ -30,11 +48,18 @@ interface Facts {
 }
 
 function typedText(record: Value): string | undefined {
-  if (record.label('type') !== 'user' || record.get('isMeta')?.text === 'true' || record.get('isCompactSummary')?.text === 'true') return undefined;
+  if (
+    record.label('type') !== 'user' ||
+    record.get('isMeta')?.text === 'true' ||
+    record.get('isCompactSummary')?.text === 'true'
+  )
+    return undefined;
   const message = record.get('message');
   const texts = [message?.label('content'), ...textsOf(message?.items('content') ?? [])];
   // Tags wrap what the editor and slash commands add.
-  return texts.find((text) => text?.trim() && !/^<(ide_|command-|local-command-|system-reminder)/.test(text));
+  return texts.find(
+    (text) => text?.trim() && !/^<(ide_|command-|local-command-|system-reminder)/.test(text),
+  );
 }
 
 async function readFacts(file: StoredFile): Promise<Facts> {
@@ -43,7 +68,9 @@ async function readFacts(file: StoredFile): Promise<Facts> {
   let records = 0;
   const onRecord = (record: Value): void => {
     records++;
-    ['customTitle', 'aiTitle', 'summary'].forEach((key, rank) => (titles[rank] = record.label(key) ?? titles[rank]));
+    ['customTitle', 'aiTitle', 'summary'].forEach(
+      (key, rank) => (titles[rank] = record.label(key) ?? titles[rank]),
+    );
     titles[3] ??= typedText(record);
     facts.cwd ??= record.label('cwd');
     facts.entrypoint ??= record.label('entrypoint');
@@ -51,7 +78,9 @@ async function readFacts(file: StoredFile): Promise<Facts> {
     facts.version = record.label('version') ?? facts.version;
   };
   await readEnds(file, SHAPE, onRecord, () => titles[3] !== undefined);
-  return records > 0 ? { ...facts, title: titleFrom(...titles) } : { problem: 'It holds no JSON records.' };
+  return records > 0
+    ? { ...facts, title: titleFrom(...titles) }
+    : { problem: 'It holds no JSON records.' };
 }
 
 /** The id of the conversation that a file belongs to, and the topmost path that is that conversation's alone. */
@@ -62,23 +91,37 @@ function ownerOf(root: string, parts: string[]): { id: string; top: string } | u
 }
 
 function descriptionOf(subagentFile: string): string | undefined {
-  const description = attempt(() => (readJson(subagentFile.replace(/\.jsonl$/, '.meta.json')) as { description?: unknown }).description);
+  const description = attempt(
+    () =>
+      (readJson(subagentFile.replace(/\.jsonl$/, '.meta.json')) as { description?: unknown })
+        .description,
+  );
   return typeof description === 'string' ? description : undefined;
 }
 
-export async function listClaudeSessions({ root, files, remember }: Listing): Promise<FoundSession[]> {
+export async function listClaudeSessions({
+  root,
+  files,
+  remember,
+}: Listing): Promise<FoundSession[]> {
   const sessions: FoundSession[] = [];
   const others = new Map<string, { file: StoredFile; top: string }[]>();
   for (const file of files) {
     const parts = file.path.slice(root.length + 1).split(path.sep);
     const name = parts.at(-1)!;
-    const isSubagent = /^agent-.*\.jsonl$/.test(name) && (parts.length === 3 || parts[3] === 'subagents');
-    if (parts[0] !== 'projects' || !(isSubagent || (parts.length === 3 && /^[^.]+\.jsonl$/.test(name)))) {
+    const isSubagent =
+      /^agent-.*\.jsonl$/.test(name) && (parts.length === 3 || parts[3] === 'subagents');
+    if (
+      parts[0] !== 'projects' ||
+      !(isSubagent || (parts.length === 3 && /^[^.]+\.jsonl$/.test(name)))
+    ) {
       const owner = ownerOf(root, parts);
       if (owner) getOrAdd(others, owner.id, () => []).push({ file, top: owner.top });
       continue;
     }
-    const facts = await remember(file, () => readFacts(file)).catch((error): Facts => ({ problem: reasonOf(error) }));
+    const facts = await remember(file, () => readFacts(file)).catch((error): Facts => ({
+      problem: reasonOf(error),
+    }));
     const parentId = !isSubagent ? undefined : parts.length > 3 ? parts[2] : facts.sessionId;
     sessions.push({
       id: name.slice(0, -'.jsonl'.length),
@@ -99,7 +142,9 @@ export async function listClaudeSessions({ root, files, remember }: Listing): Pr
   for (const session of sessions) {
     // A conversation that was copied to another project shares the folders that are named by id alone.
     const isShared = copies.get(session.id)!.length > 1;
-    const own = (others.get(session.id) ?? []).filter(({ top }) => !isShared || path.dirname(top) === path.dirname(session.path));
+    const own = (others.get(session.id) ?? []).filter(
+      ({ top }) => !isShared || path.dirname(top) === path.dirname(session.path),
+    );
     session.bytes += sum(own, ({ file }) => file.bytes);
     session.belongings = [...new Set(own.map(({ top }) => top))];
   }

@@ -16,9 +16,15 @@ export const toolResults: SharedFolder = {
     const projects = path.join(root, 'projects');
     const unreadable = problems.find((problem) => isInside(projects, problem.path));
     if (unreadable) throw new Error(unreadable.reason);
-    const linkedProjects = links.filter((link) => path.dirname(link) === projects && fs.statSync(link).isDirectory());
-    const behindLinks = linkedProjects.flatMap((folder) => fs.readdirSync(folder).map((name) => path.join(folder, name)));
-    return [...links.filter((link) => isInside(projects, link)), ...behindLinks].filter((file) => file.endsWith('.jsonl'));
+    const linkedProjects = links.filter(
+      (link) => path.dirname(link) === projects && fs.statSync(link).isDirectory(),
+    );
+    const behindLinks = linkedProjects.flatMap((folder) =>
+      fs.readdirSync(folder).map((name) => path.join(folder, name)),
+    );
+    return [...links.filter((link) => isInside(projects, link)), ...behindLinks].filter((file) =>
+      file.endsWith('.jsonl'),
+    );
   },
 
   ownersNamedIn(file) {
@@ -26,10 +32,16 @@ export const toolResults: SharedFolder = {
     const buffer = Buffer.alloc(1 << 20);
     const overlap = LEAD + FOLDER.length;
     using source = new FileSource(file);
-    for (let count = source.read(buffer.subarray(overlap)); count > 0; count = source.read(buffer.subarray(overlap))) {
+    for (
+      let count = source.read(buffer.subarray(overlap));
+      count > 0;
+      count = source.read(buffer.subarray(overlap))
+    ) {
       const bytes = buffer.subarray(0, overlap + count);
       for (let at = bytes.indexOf(FOLDER, LEAD); at >= 0; at = bytes.indexOf(FOLDER, at + 1)) {
-        const id = /([0-9a-f-]{36})(?:[\\/]+|\\u002f)$/i.exec(bytes.toString('latin1', at - LEAD, at))?.[1];
+        const id = /([0-9a-f-]{36})(?:[\\/]+|\\u002f)$/i.exec(
+          bytes.toString('latin1', at - LEAD, at),
+        )?.[1];
         if (id) ids.add(id);
       }
       buffer.copyWithin(0, count, count + overlap);

@@ -4,7 +4,15 @@ import { entriesOf } from '../../system/files.ts';
 import { cacheFolders, configFolders, onEverySystem } from '../../system/host.ts';
 import type { Agent, Place } from '../agent.ts';
 import { quit, quitProcess } from '../shared/blockers.ts';
-import { cache, CHROMIUM_CACHES, editorSitesAt, logs, oldVersions, protectedPlace, sitesAt } from '../shared/places.ts';
+import {
+  cache,
+  CHROMIUM_CACHES,
+  editorSitesAt,
+  logs,
+  oldVersions,
+  protectedPlace,
+  sitesAt,
+} from '../shared/places.ts';
 
 const PLACES: Place[] = [
   cache(CHROMIUM_CACHES, 'Browser cache'),
@@ -14,7 +22,11 @@ const PLACES: Place[] = [
   {
     at: 'vm_bundles/claudevm.bundle/{rootfs.img,rootfs.vhdx,initrd,vmlinuz}{,.zst}',
     category: 'vm-bundles',
-    clean: { what: 'VM system image', cost: 'It is downloaded again, about 12 GB in all, and packages installed in the VM are lost.', when: 'closed' },
+    clean: {
+      what: 'VM system image',
+      cost: 'It is downloaded again, about 12 GB in all, and packages installed in the VM are lost.',
+      when: 'closed',
+    },
   },
   protectedPlace('vm_bundles/*/sessiondata.*'),
   { at: 'local-agent-mode-sessions', category: 'sessions' },
@@ -29,17 +41,24 @@ export const claudeDesktop: Agent = {
     const storeBuilds = entriesOf(path.join(localAppData, 'Packages'))
       .filter((folder) => path.basename(folder).startsWith('Claude_'))
       .map((folder) => path.join(folder, 'LocalCache', 'Roaming', 'Claude'));
-    const data = ['Claude', 'Claude-3p'].flatMap((name) => onEverySystem(configFolders(host), name));
+    const data = ['Claude', 'Claude-3p'].flatMap((name) =>
+      onEverySystem(configFolders(host), name),
+    );
     return [
       ...editorSitesAt([...data, ...storeBuilds, path.join(localAppData, 'Claude-3p')], PLACES),
       ...sitesAt([path.join(host.home, 'Library', 'Logs', 'Claude')], [logs('*.log*')]),
-      ...sitesAt([path.join(macCaches, 'com.anthropic.claudefordesktop.ShipIt')], [cache('*', 'A downloaded update', 'It is downloaded again if needed.')]),
+      ...sitesAt(
+        [path.join(macCaches, 'com.anthropic.claudefordesktop.ShipIt')],
+        [cache('*', 'A downloaded update', 'It is downloaded again if needed.')],
+      ),
     ];
   },
   whyRunning(store, { activity, inventory }) {
     // Windows does not tell us what is open.
     if (process.platform === 'win32') return quitProcess(store, activity.find(isProgram('claude')));
-    const isOpen = inventory.stores.some(({ agent, root }) => agent === store.agent && activity.openFiles().holdersIn(root).length > 0);
+    const isOpen = inventory.stores.some(
+      ({ agent, root }) => agent === store.agent && activity.openFiles().holdersIn(root).length > 0,
+    );
     return isOpen ? quit(store) : undefined;
   },
 };

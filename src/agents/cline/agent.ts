@@ -13,17 +13,27 @@ export const CLINE_FORK_PLACES: Place[] = [
   cache('cache/*_models.json', 'Model list', 'It is downloaded again when needed.'),
 ];
 
-const CLINE_PLACES: Place[] = [...CLINE_FORK_PLACES, cache('checkpoint-scratch', 'Checkpoint scratch space'), cache('db/session-search.db{,-wal,-shm}', 'Search index')];
+const CLINE_PLACES: Place[] = [
+  ...CLINE_FORK_PLACES,
+  cache('checkpoint-scratch', 'Checkpoint scratch space'),
+  cache('db/session-search.db{,-wal,-shm}', 'Search index'),
+];
 
 export const cline: Agent = {
   id: 'cline',
   name: 'Cline',
   sites: (host) =>
     sitesAt(
-      [...extensionFolders(host, 'saoudrizwan.claude-dev'), host.env.CLINE_DATA_DIR ?? path.join(folderOf(host, 'CLINE_DIR', '.cline'), 'data')],
+      [
+        ...extensionFolders(host, 'saoudrizwan.claude-dev'),
+        host.env.CLINE_DATA_DIR ?? path.join(folderOf(host, 'CLINE_DIR', '.cline'), 'data'),
+      ],
       CLINE_PLACES,
     ),
   // The extension also writes to the CLI's folder.
   whyRunning: (store, surroundings) =>
-    surroundings.inventory.stores.filter(({ agent }) => agent === store.agent).map(whileHostEditorRuns).find(Boolean) ?? whileProgramRuns('cline')(store, surroundings),
+    surroundings.inventory.stores
+      .filter(({ agent }) => agent === store.agent)
+      .map(whileHostEditorRuns)
+      .find(Boolean) ?? whileProgramRuns('cline')(store, surroundings),
 };

@@ -12,7 +12,9 @@ import { codexRewriting } from './rewrite/rewriting.ts';
 const marks: Marking = {
   async withParents(root, ids, context) {
     const lineage = await codexHomeAt(root, context).lineage();
-    return [...reachable(ids, (id) => lineage.ofThread(id).flatMap(({ head }) => head?.parentId ?? []))];
+    return [
+      ...reachable(ids, (id) => lineage.ofThread(id).flatMap(({ head }) => head?.parentId ?? [])),
+    ];
   },
   read: (root, context) => codexHomeAt(root, context).marks(),
 };
@@ -26,7 +28,8 @@ export const codexBackend: Backend = {
   remove: (context) => new ThreadRemover(context),
   reclaim: {
     coveredHomes,
-    projectLists: (host, settings) => foldersOfHomes(host, settings).flatMap(({ projectList }) => projectList ?? []),
+    projectLists: (host, settings) =>
+      foldersOfHomes(host, settings).flatMap(({ projectList }) => projectList ?? []),
   },
   recover: codexRecovering,
 };

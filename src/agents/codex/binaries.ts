@@ -15,24 +15,46 @@ export interface CodexBinary {
   version: string | undefined;
 }
 
-const EXTENSION_HOSTS = ['.vscode', '.vscode-insiders', '.vscode-server', '.cursor', '.cursor-server', '.windsurf'];
+const EXTENSION_HOSTS = [
+  '.vscode',
+  '.vscode-insiders',
+  '.vscode-server',
+  '.cursor',
+  '.cursor-server',
+  '.windsurf',
+];
 const VERSION_MS = 20_000;
-const SYSTEM_FOLDER: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macos', win32: 'windows' };
+const SYSTEM_FOLDER: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: 'macos',
+  win32: 'windows',
+};
 
 function inExtensions({ home, platform }: Host, program: string): string[] {
   return EXTENSION_HOSTS.flatMap((editor) => {
     // An editor leaves the folders of older versions behind for a while.
-    const newest = entriesOf(path.join(home, editor, 'extensions')).filter((folder) => path.basename(folder).startsWith('openai.chatgpt-')).sort((a, b) => byVersion(path.basename(a), path.basename(b))).at(-1);
+    const newest = entriesOf(path.join(home, editor, 'extensions'))
+      .filter((folder) => path.basename(folder).startsWith('openai.chatgpt-'))
+      .sort((a, b) => byVersion(path.basename(a), path.basename(b)))
+      .at(-1);
     const systems = newest ? entriesOf(path.join(newest, 'bin')) : [];
-    return systems.filter((folder) => path.basename(folder).startsWith(SYSTEM_FOLDER[platform] ?? platform)).map((folder) => path.join(folder, program));
+    return systems
+      .filter((folder) => path.basename(folder).startsWith(SYSTEM_FOLDER[platform] ?? platform))
+      .map((folder) => path.join(folder, program));
   });
 }
 
 function inMacApps(host: Host, program: string): string[] {
   // The system's own folder belongs to another home only when none was named.
-  const applications = [path.join(host.home, 'Applications'), ...(host.isNamed ? [] : ['/Applications'])];
-  const resources = applications.flatMap((folder) => ['Codex.app', 'ChatGPT.app'].map((app) => path.join(folder, app, 'Contents', 'Resources')));
-  return resources.flatMap((folder) => [folder, path.join(folder, 'codex-cli', 'bin')]).map((folder) => path.join(folder, program));
+  const applications = [
+    path.join(host.home, 'Applications'),
+    ...(host.isNamed ? [] : ['/Applications']),
+  ];
+  const resources = applications.flatMap((folder) =>
+    ['Codex.app', 'ChatGPT.app'].map((app) => path.join(folder, app, 'Contents', 'Resources')),
+  );
+  return resources
+    .flatMap((folder) => [folder, path.join(folder, 'codex-cli', 'bin')])
+    .map((folder) => path.join(folder, program));
 }
 
 function inWindowsApp(host: Host, program: string): string[] {
@@ -49,11 +71,18 @@ export const codexEnvironment = (host: Host, codexHome: string): NodeJS.ProcessE
   CODEX_HOME: codexHome,
 });
 
-async function withVersion(host: Host, binary: string, signal: AbortSignal | undefined): Promise<CodexBinary> {
+async function withVersion(
+  host: Host,
+  binary: string,
+  signal: AbortSignal | undefined,
+): Promise<CodexBinary> {
   // Even this writes helper links into the home, so it gets one of its own.
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'agent-storage-'));
   try {
-    await using child = new ChildProgram(binary, ['--version'], { env: codexEnvironment(host, scratch), signal });
+    await using child = new ChildProgram(binary, ['--version'], {
+      env: codexEnvironment(host, scratch),
+      signal,
+    });
     const line = await child.nextLine(VERSION_MS);
     signal?.throwIfAborted();
     return { path: binary, version: versionIn(line) };
@@ -66,7 +95,8 @@ async function withVersion(host: Host, binary: string, signal: AbortSignal | und
 function withoutLeftovers(binaries: CodexBinary[]): CodexBinary[] {
   const newest = newestOf(binaries);
   const activity = new Activity();
-  const isRunning = (binary: CodexBinary): boolean => activity.find(({ command }) => folded(command).includes(folded(binary.path))) !== undefined;
+  const isRunning = (binary: CodexBinary): boolean =>
+    activity.find(({ command }) => folded(command).includes(folded(binary.path))) !== undefined;
   return newest ? binaries.filter((binary) => binary === newest || isRunning(binary)) : binaries;
 }
 
@@ -74,13 +104,31 @@ export const newestOf = (binaries: CodexBinary[]): CodexBinary | undefined =>
   binaries.filter(({ version }) => version).sort((a, b) => byVersion(b.version!, a.version!))[0];
 
 /** Every Codex on this machine that we can find, the one that the user named first. */
-export async function findCodexBinaries(host: Host, settings: Settings, signal?: AbortSignal): Promise<CodexBinary[]> {
+export async function findCodexBinaries(
+  host: Host,
+  settings: Settings,
+  signal?: AbortSignal,
+): Promise<CodexBinary[]> {
   const program = host.platform === 'win32' ? 'codex.exe' : 'codex';
-  const named = [host.env.CODEX_BIN, settings.codexBinary && expandHome(host, settings.codexBinary)].filter((file) => !!file) as string[];
+  const named = [
+    host.env.CODEX_BIN,
+    settings.codexBinary && expandHome(host, settings.codexBinary),
+  ].filter((file) => !!file) as string[];
   const searchPath = host.env.PATH ?? host.env.Path;
-  const onPath = searchPath ? (which.sync('codex', { all: true, nothrow: true, path: searchPath }) ?? []) : [];
+  const onPath = searchPath
+    ? (which.sync('codex', { all: true, nothrow: true, path: searchPath }) ?? [])
+    : [];
   const isFile = (file: string): boolean => attempt(() => fs.statSync(file).isFile()) ?? false;
-  const ask = (files: string[]): Promise<CodexBinary[]> => Promise.all(Array.from(Map.groupBy(files, resolvedPath).values(), ([file]) => withVersion(host, file, signal)));
-  const installed = await ask([...named, ...onPath, ...[...inExtensions(host, program), ...inMacApps(host, program)].filter(isFile)]);
+  const ask = (files: string[]): Promise<CodexBinary[]> =>
+    Promise.all(
+      Array.from(Map.groupBy(files, resolvedPath).values(), ([file]) =>
+        withVersion(host, file, signal),
+      ),
+    );
+  const installed = await ask([
+    ...named,
+    ...onPath,
+    ...[...inExtensions(host, program), ...inMacApps(host, program)].filter(isFile),
+  ]);
   return [...installed, ...withoutLeftovers(await ask(inWindowsApp(host, program).filter(isFile)))];
 }

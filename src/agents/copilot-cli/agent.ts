@@ -24,7 +24,10 @@ export const copilotCli: Agent = {
   sites: (host) => [
     ...sitesAt(bothFolders(host, 'COPILOT_HOME', '.copilot'), PLACES),
     ...sitesAt(
-      [...onEverySystem(cacheFolders(host), 'copilot'), ...(host.env.COPILOT_CACHE_HOME ? [host.env.COPILOT_CACHE_HOME] : [])],
+      [
+        ...onEverySystem(cacheFolders(host), 'copilot'),
+        ...(host.env.COPILOT_CACHE_HOME ? [host.env.COPILOT_CACHE_HOME] : []),
+      ],
       [{ at: '', category: 'caches' }, oldVersions('pkg/*/*')],
     ),
   ],

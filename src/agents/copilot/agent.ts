@@ -13,6 +13,11 @@ export const copilot: Agent = {
   id: 'copilot',
   name: 'Copilot Chat',
   sites: (host) =>
-    userFolders(host, ['Code', 'Code - Insiders', 'VSCodium'], ['.vscode-server']).map((root) => ({ root, places: PLACES, onlyPlaces: true, isEditorData: true })),
+    userFolders(host, ['Code', 'Code - Insiders', 'VSCodium'], ['.vscode-server']).map((root) => ({
+      root,
+      places: PLACES,
+      onlyPlaces: true,
+      isEditorData: true,
+    })),
   whyRunning: noOtherSign,
 };

@@ -1,9 +1,23 @@
 import path from 'node:path';
 import type { OwnCleanup } from '../../model/inventory.ts';
-import { bothFolders, cacheFolders, configFolders, folderOf, onEverySystem } from '../../system/host.ts';
+import {
+  bothFolders,
+  cacheFolders,
+  configFolders,
+  folderOf,
+  onEverySystem,
+} from '../../system/host.ts';
 import type { Agent, Place } from '../agent.ts';
 import { whileEditorRuns } from '../shared/editors.ts';
-import { cache, EDITOR_CACHES, editorSitesAt, logs, oldVersions, protectedPlace, sitesAt } from '../shared/places.ts';
+import {
+  cache,
+  EDITOR_CACHES,
+  editorSitesAt,
+  logs,
+  oldVersions,
+  protectedPlace,
+  sitesAt,
+} from '../shared/places.ts';
 import { cursorBackend } from './backend.ts';
 
 const WORKER = 'User/globalStorage/anysphere.cursor-agent-worker/agent-cli/.local';
@@ -15,7 +29,12 @@ const EDITOR_PLACES: Place[] = [
   {
     at: 'User/globalStorage/state.vscdb.backup',
     category: 'protected',
-    clean: { what: 'Backup of the chat database', cost: 'Until Cursor next closes, it has no backup to fall back on.', when: 'closed', optIn: true },
+    clean: {
+      what: 'Backup of the chat database',
+      cost: 'Until Cursor next closes, it has no backup to fall back on.',
+      when: 'closed',
+      optIn: true,
+    },
   },
   cache(EDITOR_CACHES, 'Editor cache'),
   logs('logs'),
@@ -34,9 +53,24 @@ const CLI_PLACES: Place[] = [
 const OWN_CLEANUP: OwnCleanup = {
   appName: 'cursor',
   commands: [
-    { id: 'developer.reclaimFreeSpace', label: 'Reclaim free space', detail: 'Gives free pages of the chat database back. Keeps every chat.', rewrites: false },
-    { id: 'developer.gcAgentKvBlobs', label: 'Remove unused blobs', detail: 'Keeps every chat. On a very large database it can take an hour and free little.', rewrites: true },
-    { id: 'developer.deleteOldChats', label: 'Delete old chats', detail: 'Cursor asks for an age, and deletes older chats for good.', rewrites: true },
+    {
+      id: 'developer.reclaimFreeSpace',
+      label: 'Reclaim free space',
+      detail: 'Gives free pages of the chat database back. Keeps every chat.',
+      rewrites: false,
+    },
+    {
+      id: 'developer.gcAgentKvBlobs',
+      label: 'Remove unused blobs',
+      detail: 'Keeps every chat. On a very large database it can take an hour and free little.',
+      rewrites: true,
+    },
+    {
+      id: 'developer.deleteOldChats',
+      label: 'Delete old chats',
+      detail: 'Cursor asks for an age, and deletes older chats for good.',
+      rewrites: true,
+    },
   ],
 };
 
@@ -46,12 +80,24 @@ export const cursor: Agent = {
   sites: (host) => [
     ...editorSitesAt(onEverySystem(configFolders(host), 'Cursor'), EDITOR_PLACES),
     ...sitesAt(
-      [...bothFolders(host, 'CURSOR_CONFIG_DIR', '.cursor'), folderOf(host, 'CURSOR_DATA_DIR', '.cursor'), path.join(configFolders(host).linux, 'cursor')],
+      [
+        ...bothFolders(host, 'CURSOR_CONFIG_DIR', '.cursor'),
+        folderOf(host, 'CURSOR_DATA_DIR', '.cursor'),
+        path.join(configFolders(host).linux, 'cursor'),
+      ],
       CLI_PLACES,
     ),
     ...sitesAt(
-      [path.join(host.home, '.local', 'share', 'cursor-agent'), path.join(cacheFolders(host).win32, 'cursor-agent')],
-      [oldVersions('versions/*', ['cursor-agent', 'agent'].map((name) => path.join(host.home, '.local', 'bin', name)))],
+      [
+        path.join(host.home, '.local', 'share', 'cursor-agent'),
+        path.join(cacheFolders(host).win32, 'cursor-agent'),
+      ],
+      [
+        oldVersions(
+          'versions/*',
+          ['cursor-agent', 'agent'].map((name) => path.join(host.home, '.local', 'bin', name)),
+        ),
+      ],
     ),
   ],
   whyRunning: (store) => whileEditorRuns(store.root, store.agentName),

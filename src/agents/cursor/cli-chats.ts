@@ -11,7 +11,12 @@ const Named = v.object({ name: v.optional(v.string()) });
 const Meta = v.object({ isSubagent: v.optional(v.boolean()), cwd: v.optional(v.string()) });
 
 async function readName(file: string): Promise<{ name?: string; problem?: string }> {
-  const hex = readDatabase(file, (database) => database.prepare<[], string>("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'").pluck().get());
+  const hex = readDatabase(file, (database) =>
+    database
+      .prepare<[], string>("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'")
+      .pluck()
+      .get(),
+  );
   return v.parse(Named, hex ? JSON.parse(Buffer.from(hex, 'hex').toString()) : {});
 }
 
@@ -22,7 +27,9 @@ export async function listCliChats({ root, files, remember }: Listing): Promise<
     const database = inside.find((file) => path.basename(file.path) === 'store.db');
     if (!database) continue;
     const stamp = inside.map((file) => file.stamp).join();
-    const { name, problem } = await remember({ path: database.path, stamp }, readName).catch((error) => ({ name: undefined, problem: reasonOf(error) }));
+    const { name, problem } = await remember({ path: database.path, stamp }, readName).catch(
+      (error) => ({ name: undefined, problem: reasonOf(error) }),
+    );
     const meta = attempt(() => v.parse(Meta, readJson(path.join(folder, 'meta.json'))));
     sessions.push({
       id: path.basename(folder),

@@ -9,7 +9,9 @@ import { whyRunning } from './liveness.ts';
 const PLACES: Place[] = [
   { at: 'tmp/*/{chats,tool-outputs,logs,*-*-*-*-*}', category: 'sessions', listed: true },
   protectedPlace('tmp/*/{.project_root,logs.json,shell_history,checkpoint-*.json,memory,plans}'),
-  protectedPlace('{history,projects.json,oauth_creds.json,*tokens.json,google_accounts.json,settings.json,cli-browser-profile,GEMINI.md,extensions,skills,commands}'),
+  protectedPlace(
+    '{history,projects.json,oauth_creds.json,*tokens.json,google_accounts.json,settings.json,cli-browser-profile,GEMINI.md,extensions,skills,commands}',
+  ),
   // A project can be called "bin" too, so these two name files and not the folder.
   logs('tmp/background-processes/*.log', 'Background process logs'),
   cache('tmp/bin/{rg,rg.exe}', 'A downloaded tool', 'It is downloaded again when needed.'),
@@ -23,7 +25,9 @@ export const gemini: Agent = {
   sites: (host, settings) =>
     sitesAt(
       [
-        ...[host.home, folderOf(host, 'GEMINI_CLI_HOME'), path.join(host.home, '.cache')].map((home) => path.join(home, '.gemini')),
+        ...[host.home, folderOf(host, 'GEMINI_CLI_HOME'), path.join(host.home, '.cache')].map(
+          (home) => path.join(home, '.gemini'),
+        ),
         ...extraRoots(host, settings, 'gemini'),
       ],
       PLACES,

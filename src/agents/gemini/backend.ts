@@ -3,4 +3,8 @@ import { useCheck } from './liveness.ts';
 import { geminiRules } from './rules.ts';
 import { listGeminiSessions } from './sessions.ts';
 
-export const geminiBackend = jsonlBackend({ list: listGeminiSessions, inUse: useCheck, rules: geminiRules });
+export const geminiBackend = jsonlBackend({
+  list: listGeminiSessions,
+  inUse: useCheck,
+  rules: geminiRules,
+});

@@ -7,7 +7,8 @@ import { type RunningProcess, usesFolder } from '../../system/processes.ts';
 import type { Surroundings, UseCheck } from '../backend.ts';
 import { quitProcess, waitAfterWrite } from '../shared/blockers.ts';
 
-const isGemini = ({ command }: RunningProcess): boolean => isNode(command) && /[\\/]gemini(\.js)?("|\s|$)|@google[\\/]gemini-cli/.test(command);
+const isGemini = ({ command }: RunningProcess): boolean =>
+  isNode(command) && /[\\/]gemini(\.js)?("|\s|$)|@google[\\/]gemini-cli/.test(command);
 
 /** Its folder is `.gemini` in its home, or in that home's `.cache`. */
 const mayUse = (process: RunningProcess, root: string): boolean =>
@@ -22,9 +23,14 @@ const mayUse = (process: RunningProcess, root: string): boolean =>
 /** It keeps no lock and no open file, so any chat of a project in which it runs may be the open one. */
 export function useCheck(_root: string, { activity }: Surroundings): UseCheck {
   return (session) => {
-    if (session.transcripts.some((file) => isRecent(file.modified))) return refusals.recentlyWritten();
-    const isHere = ({ folder }: RunningProcess): boolean => folder === undefined || session.project === null || folder === realPathOf(session.project);
-    return activity.find((process) => isGemini(process) && isHere(process)) && refusals.agentRunning(session.agentName);
+    if (session.transcripts.some((file) => isRecent(file.modified)))
+      return refusals.recentlyWritten();
+    const isHere = ({ folder }: RunningProcess): boolean =>
+      folder === undefined || session.project === null || folder === realPathOf(session.project);
+    return (
+      activity.find((process) => isGemini(process) && isHere(process)) &&
+      refusals.agentRunning(session.agentName)
+    );
   };
 }
 

@@ -29,15 +29,20 @@ type ListOf = (value: Value | undefined, message: Value) => PartList | undefined
 const NO_RESULTS: Message['results'] = new Map();
 
 function overwrite(replay: Replay, ...lists: (PartList | undefined)[]): void {
-  for (const list of lists) if (list?.duplicate !== undefined) replay.overwritten.push(list.duplicate);
+  for (const list of lists)
+    if (list?.duplicate !== undefined) replay.overwritten.push(list.duplicate);
 }
 
-const overwriteMessage = (replay: Replay, old: Message | undefined): void => overwrite(replay, old?.content, ...(old?.results.values() ?? []));
+const overwriteMessage = (replay: Replay, old: Message | undefined): void =>
+  overwrite(replay, old?.content, ...(old?.results.values() ?? []));
 
 function put(replay: Replay, message: Value, listOf: ListOf): void {
   const content = listOf(message.get('content'), message);
   const calls = message.items('toolCalls');
-  const results = calls.length === 0 ? NO_RESULTS : new Map(calls.map((call) => [call.label('id'), listOf(call.get('result'), message)]));
+  const results =
+    calls.length === 0
+      ? NO_RESULTS
+      : new Map(calls.map((call) => [call.label('id'), listOf(call.get('result'), message)]));
   const id = message.label('id');
   if (id === undefined) return;
   overwriteMessage(replay, replay.messages.get(id));
@@ -67,7 +72,11 @@ function rewind({ messages }: Replay, id: string): void {
 /** Applies one line, and returns the name of its kind. `listOf` sees every `content` and `result` in it. */
 export function replayLine(replay: Replay, record: Value, listOf: ListOf): string {
   const { messages } = replay;
-  const [rewindTo, changes, settings] = [record.label('$rewindTo'), record.get('$patch'), record.get('$set')];
+  const [rewindTo, changes, settings] = [
+    record.label('$rewindTo'),
+    record.get('$patch'),
+    record.get('$set'),
+  ];
   if (rewindTo !== undefined) {
     rewind(replay, rewindTo);
     return '$rewindTo';

@@ -11,8 +11,16 @@ import { textsOf, titleFrom } from '../shared/titles.ts';
 
 export const isLegacyChat = (file: string): boolean => file.endsWith('.json');
 
-const MESSAGE_KEYS = { type: LABEL, content: { take: 'label', items: { keys: { text: LABEL } } } } satisfies Shape['keys'];
-const HEADER_KEYS = { sessionId: LABEL, lastUpdated: LABEL, summary: LABEL, messages: { items: { keys: MESSAGE_KEYS } } };
+const MESSAGE_KEYS = {
+  type: LABEL,
+  content: { take: 'label', items: { keys: { text: LABEL } } },
+} satisfies Shape['keys'];
+const HEADER_KEYS = {
+  sessionId: LABEL,
+  lastUpdated: LABEL,
+  summary: LABEL,
+  messages: { items: { keys: MESSAGE_KEYS } },
+};
 const SHAPE: Shape = { keys: { ...MESSAGE_KEYS, ...HEADER_KEYS, $set: { keys: HEADER_KEYS } } };
 
 interface Facts {
@@ -23,7 +31,8 @@ interface Facts {
 }
 
 /** What the user typed, as against commands and the context that the CLI adds. */
-export const isTyped = (text: string): boolean => text.trim() !== '' && !/^\s*([/?]|<session_context>|<hook_context>)/.test(text);
+export const isTyped = (text: string): boolean =>
+  text.trim() !== '' && !/^\s*([/?]|<session_context>|<hook_context>)/.test(text);
 
 function typedText(message: Value): string | undefined {
   const text = message.label('content') ?? textsOf(message.items('content')).join('');
@@ -40,34 +49,59 @@ async function readFacts(file: StoredFile): Promise<Facts> {
     facts.updated = Date.parse(header.label('lastUpdated') ?? '') || facts.updated;
     for (const message of [record, ...header.items('messages')]) typed ??= typedText(message);
   };
-  if (isLegacyChat(file.path)) await readLines(file.path, SHAPE, ({ record }) => void (record && onRecord(record)), { isDocument: true });
+  if (isLegacyChat(file.path))
+    await readLines(file.path, SHAPE, ({ record }) => void (record && onRecord(record)), {
+      isDocument: true,
+    });
   else await readEnds(file, SHAPE, onRecord, () => typed !== undefined);
-  return facts.id ? { ...facts, title: titleFrom(facts.title, typed) } : { problem: 'It has no Gemini CLI chat header.' };
+  return facts.id
+    ? { ...facts, title: titleFrom(facts.title, typed) }
+    : { problem: 'It has no Gemini CLI chat header.' };
 }
 
 /** The chat that a file under a project's folder belongs to, and the topmost path that is that chat's alone. */
 function ownerOf(parts: string[]): { id: string; depth: number } {
   const isNamedInside = parts[2] === 'tool-outputs' || parts[2] === 'logs';
-  return isNamedInside ? { id: (parts[3] ?? '').replace(/^session-|\.jsonl$/g, ''), depth: 4 } : { id: parts[2], depth: 3 };
+  return isNamedInside
+    ? { id: (parts[3] ?? '').replace(/^session-|\.jsonl$/g, ''), depth: 4 }
+    : { id: parts[2], depth: 3 };
 }
 
-export async function listGeminiSessions({ root, files, remember }: Listing): Promise<FoundSession[]> {
+export async function listGeminiSessions({
+  root,
+  files,
+  remember,
+}: Listing): Promise<FoundSession[]> {
   const chats = new Map<string, { file: StoredFile; facts: Facts; parts: string[] }[]>();
   const others = new Map<string, { file: StoredFile; top: string }[]>();
   for (const file of files) {
     const parts = file.path.slice(root.length + 1).split(path.sep);
     if (parts[2] !== 'chats') {
       const { id, depth } = ownerOf(parts);
-      getOrAdd(others, path.join(parts[1], id), () => []).push({ file, top: path.join(root, ...parts.slice(0, depth)) });
+      getOrAdd(others, path.join(parts[1], id), () => []).push({
+        file,
+        top: path.join(root, ...parts.slice(0, depth)),
+      });
     } else if (/\.jsonl?$/.test(file.path)) {
-      const facts = await remember(file, () => readFacts(file)).catch((error): Facts => ({ problem: reasonOf(error) }));
-      getOrAdd(chats, path.join(parts[1], facts.id ?? path.parse(file.path).name), () => []).push({ file, facts, parts });
+      const facts = await remember(file, () => readFacts(file)).catch((error): Facts => ({
+        problem: reasonOf(error),
+      }));
+      getOrAdd(chats, path.join(parts[1], facts.id ?? path.parse(file.path).name), () => []).push({
+        file,
+        facts,
+        parts,
+      });
     }
   }
   const projects = new Map<string, string | null>();
   return [...chats].map(([key, copies]) => {
     // Resuming leaves a legacy chat behind its journal, and in 0.61.0 adds a twin in which nothing was said.
-    copies.sort((a, b) => Number(Boolean(a.facts.title)) - Number(Boolean(b.facts.title)) || (a.facts.updated ?? 0) - (b.facts.updated ?? 0) || a.file.path.length - b.file.path.length);
+    copies.sort(
+      (a, b) =>
+        Number(Boolean(a.facts.title)) - Number(Boolean(b.facts.title)) ||
+        (a.facts.updated ?? 0) - (b.facts.updated ?? 0) ||
+        a.file.path.length - b.file.path.length,
+    );
     const { file, facts, parts } = copies.at(-1)!;
     const own = others.get(key) ?? [];
     const transcripts = copies.map((copy) => copy.file);
@@ -77,7 +111,11 @@ export async function listGeminiSessions({ root, files, remember }: Listing): Pr
       scope: path.dirname(projectFile),
       path: file.path,
       title: facts.title ?? '',
-      project: getOrAdd(projects, parts[1], () => attempt(() => readText(projectFile).trim()) ?? null),
+      project: getOrAdd(
+        projects,
+        parts[1],
+        () => attempt(() => readText(projectFile).trim()) ?? null,
+      ),
       lastUsed: facts.updated ?? file.modified,
       bytes: sum([...transcripts, ...own.map((other) => other.file)], ({ bytes }) => bytes),
       origin: parts.length > 4 ? 'subagent' : 'cli',

@@ -11,7 +11,10 @@ export const kilo: Agent = {
   name: 'Kilo Code',
   sites: (host) => [
     ...sitesAt(extensionFolders(host, 'kilocode.kilo-code'), CLINE_FORK_PLACES),
-    ...sitesAt([path.join(folderOf(host, 'XDG_DATA_HOME', '.local', 'share'), 'kilo')], OPENCODE_PLACES),
+    ...sitesAt(
+      [path.join(folderOf(host, 'XDG_DATA_HOME', '.local', 'share'), 'kilo')],
+      OPENCODE_PLACES,
+    ),
   ],
   whyRunning: whileHostEditorRuns,
 };

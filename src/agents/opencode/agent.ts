@@ -13,7 +13,11 @@ export const OPENCODE_PLACES: Place[] = [
 ];
 
 const FAILED_PACKS = ['snapshot/*', 'snapshot/*/*'].map((repository): Place => {
-  const place = temp(`${repository}/objects/pack/tmp_pack_*`, 'A pack left by a failed git gc', 'stale');
+  const place = temp(
+    `${repository}/objects/pack/tmp_pack_*`,
+    'A pack left by a failed git gc',
+    'stale',
+  );
   return { ...place, clean: { ...place.clean!, unlessRunning: 'git' } };
 });
 
@@ -21,9 +25,18 @@ export const opencode: Agent = {
   id: 'opencode',
   name: 'OpenCode',
   sites: (host) => [
-    ...sitesAt([path.join(folderOf(host, 'XDG_DATA_HOME', '.local', 'share'), 'opencode')], [...OPENCODE_PLACES, logs('log'), ...FAILED_PACKS]),
-    ...sitesAt([path.join(folderOf(host, 'XDG_CACHE_HOME', '.cache'), 'opencode')], [cache('*', 'Cache', 'It is downloaded again when needed.')]),
-    ...sitesAt([path.join(folderOf(host, 'XDG_STATE_HOME', '.local', 'state'), 'opencode')], [protectedPlace('')]),
+    ...sitesAt(
+      [path.join(folderOf(host, 'XDG_DATA_HOME', '.local', 'share'), 'opencode')],
+      [...OPENCODE_PLACES, logs('log'), ...FAILED_PACKS],
+    ),
+    ...sitesAt(
+      [path.join(folderOf(host, 'XDG_CACHE_HOME', '.cache'), 'opencode')],
+      [cache('*', 'Cache', 'It is downloaded again when needed.')],
+    ),
+    ...sitesAt(
+      [path.join(folderOf(host, 'XDG_STATE_HOME', '.local', 'state'), 'opencode')],
+      [protectedPlace('')],
+    ),
   ],
   whyRunning: whileProgramRuns('opencode', 'opencode-cli'),
 };

@@ -5,10 +5,20 @@ import { isProgram, isRecent, RECENT_MS, UNKNOWN_PROCESS } from '../../system/ac
 import { describeProcess, type RunningProcess } from '../../system/processes.ts';
 import type { Agent } from '../agent.ts';
 
-export const quit = ({ agentName }: Store, detail?: string): Blocker => ({ remedy: `Quit ${agentName}`, detail });
+export const quit = ({ agentName }: Store, detail?: string): Blocker => ({
+  remedy: `Quit ${agentName}`,
+  detail,
+});
 
-export function quitProcess(store: Store, running: RunningProcess | undefined): Blocker | undefined {
-  if (running === UNKNOWN_PROCESS) return { remedy: 'Try again', detail: 'The system would not tell us which programs are running.' };
+export function quitProcess(
+  store: Store,
+  running: RunningProcess | undefined,
+): Blocker | undefined {
+  if (running === UNKNOWN_PROCESS)
+    return {
+      remedy: 'Try again',
+      detail: 'The system would not tell us which programs are running.',
+    };
   return running && quit(store, `It runs as ${describeProcess(running)}.`);
 }
 
@@ -25,5 +35,8 @@ export const whileProgramRuns =
 export function waitAfterWrite({ agentName }: Store, written: number): Blocker | undefined {
   if (!isRecent(written)) return undefined;
   const minutes = Math.ceil((written + RECENT_MS - Date.now()) / MINUTE);
-  return { remedy: `Wait ${count(minutes, 'minute')}`, detail: `${agentName} wrote here in the last 10 minutes, and does not say whether it has quit.` };
+  return {
+    remedy: `Wait ${count(minutes, 'minute')}`,
+    detail: `${agentName} wrote here in the last 10 minutes, and does not say whether it has quit.`,
+  };
 }

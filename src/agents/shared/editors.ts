@@ -18,10 +18,16 @@ export const extensionFolders = (host: Host, extension: string): string[] =>
   userFolders(host).map((user) => path.join(user, 'globalStorage', extension));
 
 /** VS Code and its forks keep the main process's id in their data folder. */
-export function whileEditorRuns(dataFolder: string, name = path.basename(dataFolder)): Blocker | undefined {
+export function whileEditorRuns(
+  dataFolder: string,
+  name = path.basename(dataFolder),
+): Blocker | undefined {
   const pid = Number(attempt(() => fs.readFileSync(path.join(dataFolder, 'code.lock'), 'utf8')));
-  return isAlive(pid) ? { remedy: `Quit ${name}`, detail: `It runs as process ${pid}.` } : undefined;
+  return isAlive(pid)
+    ? { remedy: `Quit ${name}`, detail: `It runs as process ${pid}.` }
+    : undefined;
 }
 
 /** For the editor in whose `globalStorage` the store lies. */
-export const whileHostEditorRuns = ({ root }: Store): Blocker | undefined => whileEditorRuns(path.resolve(root, '..', '..', '..'));
+export const whileHostEditorRuns = ({ root }: Store): Blocker | undefined =>
+  whileEditorRuns(path.resolve(root, '..', '..', '..'));

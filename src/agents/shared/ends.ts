@@ -7,7 +7,12 @@ const TAIL_BYTES = 64 << 10;
 const LONGEST_OPENING = 16 << 20;
 
 /** Hands over the first records until `hasOpening` says enough, and then the last ones, where names and dates are appended. */
-export async function readEnds(file: StoredFile, shape: Shape, onRecord: (record: Value) => void, hasOpening: () => boolean): Promise<void> {
+export async function readEnds(
+  file: StoredFile,
+  shape: Shape,
+  onRecord: (record: Value) => void,
+  hasOpening: () => boolean,
+): Promise<void> {
   const tail = file.length - TAIL_BYTES;
   let reached = 0;
   await readLines(file.path, shape, ({ record, end }) => {
@@ -16,5 +21,8 @@ export async function readEnds(file: StoredFile, shape: Shape, onRecord: (record
     return end >= tail || !(hasOpening() || end > LONGEST_OPENING);
   });
   // This starts inside a line, whose rest reads as a damaged one.
-  if (reached < tail) await readLines(file.path, shape, ({ record }) => void (record && onRecord(record)), { from: tail });
+  if (reached < tail)
+    await readLines(file.path, shape, ({ record }) => void (record && onRecord(record)), {
+      from: tail,
+    });
 }

@@ -1,7 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { getOrAdd, memoized, sum } from '../../model/collections.ts';
-import { type Inventory, type Session, sessionsByStore, type Store, storesByRoot } from '../../model/inventory.ts';
+import {
+  type Inventory,
+  type Session,
+  sessionsByStore,
+  type Store,
+  storesByRoot,
+} from '../../model/inventory.ts';
 import { removeTogether } from '../../storage/atomic-removal.ts';
 import { checkOneVolume, checkRemovable, filesAt, removeIfEmpty } from '../../storage/remover.ts';
 import { FileCache } from '../../system/cache.ts';
@@ -26,10 +32,14 @@ export interface FileRemovalRules {
 /** The paths in or at `target` that together hold all of it but `spared`. */
 function allBut(target: string, spared: string | undefined): string[] {
   if (!spared || !isInside(target, spared)) return [target];
-  return target === spared ? [] : fs.readdirSync(target).flatMap((name) => allBut(path.join(target, name), spared));
+  return target === spared
+    ? []
+    : fs.readdirSync(target).flatMap((name) => allBut(path.join(target, name), spared));
 }
 
-const namesakesIn = memoized((inventory: Inventory) => Map.groupBy(inventory.sessions, ({ store, id }) => `${store}\n${id}`));
+const namesakesIn = memoized((inventory: Inventory) =>
+  Map.groupBy(inventory.sessions, ({ store, id }) => `${store}\n${id}`),
+);
 
 /** For each session id, the sessions that point into its folder. One that we do not list stands as undefined. */
 type Readers = Map<string, (Session | undefined)[]>;
@@ -37,16 +47,26 @@ type Readers = Map<string, (Session | undefined)[]>;
 /** Under this id stands what cannot be read, and so may point anywhere. */
 const ANY_OWNER = '*';
 
-async function findReaders(sharing: SharedFolder, store: Store, { host, meter, inventory }: BackendContext): Promise<Readers> {
+async function findReaders(
+  sharing: SharedFolder,
+  store: Store,
+  { host, meter, inventory }: BackendContext,
+): Promise<Readers> {
   const sessions = sessionsByStore(inventory).get(store.root) ?? [];
   const readers: Readers = new Map();
-  const unlisted = attempt(() => sharing.unlistedTranscripts(store).map((file) => storedFile(file, fs.statSync(file))));
+  const unlisted = attempt(() =>
+    sharing.unlistedTranscripts(store).map((file) => storedFile(file, fs.statSync(file))),
+  );
   if (!unlisted) readers.set(ANY_OWNER, [undefined]);
-  const files = [...sessions.flatMap((session) => session.transcripts.map((file) => ({ file, session }))), ...(unlisted ?? []).map((file) => ({ file, session: undefined }))];
+  const files = [
+    ...sessions.flatMap((session) => session.transcripts.map((file) => ({ file, session }))),
+    ...(unlisted ?? []).map((file) => ({ file, session: undefined })),
+  ];
   const cache = new FileCache(host, 'sharing', store.root);
   for (const { file, session } of files) {
     await meter.step();
-    for (const id of await cache.remember(file, sharing.ownersNamedIn).catch(() => [ANY_OWNER])) getOrAdd(readers, id, () => []).push(session);
+    for (const id of await cache.remember(file, sharing.ownersNamedIn).catch(() => [ANY_OWNER]))
+      getOrAdd(readers, id, () => []).push(session);
   }
   cache.save(() => files.map(({ file }) => file));
   return readers;
@@ -67,18 +87,28 @@ export class FileRemover implements SessionRemover {
     const [root] = group;
     const spared = await this.sharedFolder(root, this.context, (other) => going.has(other));
     const parts = new Set(group.flatMap((session) => this.partsOf(session)));
-    const extras = [...parts].filter((target) => fs.existsSync(target)).flatMap((target) => allBut(target, spared));
-    for (const target of [...extras, ...group.map((session) => session.path)]) checkRemovable(root.store, target);
+    const extras = [...parts]
+      .filter((target) => fs.existsSync(target))
+      .flatMap((target) => allBut(target, spared));
+    for (const target of [...extras, ...group.map((session) => session.path)])
+      checkRemovable(root.store, target);
     for (const target of extras) checkOneVolume(target);
     return {
       extras: [...root.transcripts.slice(0, -1).map((file) => file.path), ...extras],
-      remaining: spared === undefined ? undefined : { bytes: sum(filesAt(spared), ({ stats }) => allocated(stats)), note: `${spared} stays, because a fork still reads it.` },
+      remaining:
+        spared === undefined
+          ? undefined
+          : {
+              bytes: sum(filesAt(spared), ({ stats }) => allocated(stats)),
+              note: `${spared} stays, because a fork still reads it.`,
+            },
       run: (run) => this.remove(group, extras, run),
     };
   }
 
   private partsOf(session: Session): string[] {
-    const isOnlyCopy = namesakesIn(this.context.inventory).get(`${session.store}\n${session.id}`)!.length === 1;
+    const isOnlyCopy =
+      namesakesIn(this.context.inventory).get(`${session.store}\n${session.id}`)!.length === 1;
     return [...(session.belongings ?? []), ...(this.rules.leftovers?.(session, isOnlyCopy) ?? [])];
   }
 
@@ -86,21 +116,43 @@ export class FileRemover implements SessionRemover {
     const [root] = group;
     const keys = new Set(group.map((session) => session.key));
     // A fork that was to go too may still be there.
-    const spared = await this.sharedFolder(root, await run.current(), (other) => keys.has(other.key) || !fs.existsSync(other.path));
+    const spared = await this.sharedFolder(
+      root,
+      await run.current(),
+      (other) => keys.has(other.key) || !fs.existsSync(other.path),
+    );
     // The transcript goes first: without its side files it would still be listed, and broken.
-    const targets = [...group.flatMap((session) => session.transcripts.map((file) => file.path)), ...extras];
-    await removeTogether(this.context.host, { root: root.store, path: root.path, removing: targets.flatMap((one) => allBut(one, spared)) }, run);
-    for (const { id, path: file } of group) if (/^[0-9a-f-]{36}$/.test(id)) removeIfEmpty(root.store, path.join(path.dirname(file), id));
+    const targets = [
+      ...group.flatMap((session) => session.transcripts.map((file) => file.path)),
+      ...extras,
+    ];
+    await removeTogether(
+      this.context.host,
+      {
+        root: root.store,
+        path: root.path,
+        removing: targets.flatMap((one) => allBut(one, spared)),
+      },
+      run,
+    );
+    for (const { id, path: file } of group)
+      if (/^[0-9a-f-]{36}$/.test(id)) removeIfEmpty(root.store, path.join(path.dirname(file), id));
   }
 
   /** The session's folder that a session which stays still points into, if there is one. */
-  private async sharedFolder(session: Session, context: BackendContext, isGoing: (other: Session) => boolean): Promise<string | undefined> {
+  private async sharedFolder(
+    session: Session,
+    context: BackendContext,
+    isGoing: (other: Session) => boolean,
+  ): Promise<string | undefined> {
     const { sharing } = this.rules;
     const folder = sharing?.folderOf(session);
     if (!sharing || !folder || !fs.existsSync(folder)) return undefined;
     const store = storesByRoot(context.inventory).get(session.store)!;
     const readers = await getOrAdd(this.readers, store, () => findReaders(sharing, store, context));
-    const isStillRead = [session.id, ANY_OWNER].some((id) => readers.get(id)?.some((reader) => !reader || !isGoing(reader)));
+    const isStillRead = [session.id, ANY_OWNER].some((id) =>
+      readers.get(id)?.some((reader) => !reader || !isGoing(reader)),
+    );
     return isStillRead ? folder : undefined;
   }
 }

@@ -9,7 +9,9 @@ export interface JsonlAgent extends Pick<Backend, 'list' | 'inUse'>, FileRemoval
   rules: TranscriptRules;
 }
 
-const sessionsByProject = memoized((inventory: Inventory) => Map.groupBy(inventory.sessions, ({ store, project }) => `${store}\n${project}`));
+const sessionsByProject = memoized((inventory: Inventory) =>
+  Map.groupBy(inventory.sessions, ({ store, project }) => `${store}\n${project}`),
+);
 
 export function jsonlBackend(agent: JsonlAgent): Backend {
   const { list, inUse, rules } = agent;
@@ -27,7 +29,8 @@ export function jsonlBackend(agent: JsonlAgent): Backend {
 
     // It does not record what a fork was made from, so that may be any session of the project.
     async origins(session, _file, { inventory }) {
-      const inProject = sessionsByProject(inventory).get(`${session.store}\n${session.project}`) ?? [];
+      const inProject =
+        sessionsByProject(inventory).get(`${session.store}\n${session.project}`) ?? [];
       return inProject.filter((other) => other !== session).map((other) => other.path);
     },
   };

@@ -9,7 +9,11 @@ export const logs = (at: string, what = 'Logs'): Place => ({
   clean: { what, cost: 'Past diagnostics are gone.', when: 'closed' },
 });
 
-export const cache = (at: string, what: string, cost = 'It is built again when needed.'): Place => ({
+export const cache = (
+  at: string,
+  what: string,
+  cost = 'It is built again when needed.',
+): Place => ({
   at,
   category: 'caches',
   clean: { what, cost, when: 'closed' },
@@ -24,18 +28,28 @@ export const temp = (at: string, what: string, when: 'closed' | 'stale' = 'close
 export const oldVersions = (at: string, launchers: string[] = []): Place => ({
   at,
   category: 'old-versions',
-  clean: { what: 'An old version', cost: 'Going back to it needs a download.', when: 'unused', launchers },
+  clean: {
+    what: 'An old version',
+    cost: 'Going back to it needs a download.',
+    when: 'unused',
+    launchers,
+  },
 });
 
 export const protectedPlace = (at: string): Place => ({ at, category: 'protected' });
 
 export const CHROMIUM_CACHES = '{Cache,Code Cache,GPUCache,Dawn*Cache}';
-export const EDITOR_CACHES = '{Cache,Code Cache,GPUCache,Dawn*Cache,CachedData,CachedExtensionVSIXs}';
+export const EDITOR_CACHES =
+  '{Cache,Code Cache,GPUCache,Dawn*Cache,CachedData,CachedExtensionVSIXs}';
 
-export const sitesAt = (roots: string[], places: Place[]): Site[] => roots.map((root) => ({ root, places }));
+export const sitesAt = (roots: string[], places: Place[]): Site[] =>
+  roots.map((root) => ({ root, places }));
 
-export const editorSitesAt = (roots: string[], places: Place[]): Site[] => roots.map((root) => ({ root, places, isEditorData: true }));
+export const editorSitesAt = (roots: string[], places: Place[]): Site[] =>
+  roots.map((root) => ({ root, places, isEditorData: true }));
 
 /** The stores that the `extraStores` setting names for an agent. */
 export const extraRoots = (host: Host, settings: Settings, agent: AgentId): string[] =>
-  settings.extraStores.filter((store) => store.agent === agent).map((store) => expandHome(host, store.root));
+  settings.extraStores
+    .filter((store) => store.agent === agent)
+    .map((store) => expandHome(host, store.root));

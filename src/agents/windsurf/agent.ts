@@ -8,11 +8,18 @@ export const windsurf: Agent = {
   id: 'windsurf',
   name: 'Windsurf',
   sites: (host) => [
-    ...sitesAt([path.join(host.home, '.codeium', 'windsurf')], [{ at: 'cascade', category: 'sessions' }, protectedPlace('{memories,mcp_config.json}')]),
+    ...sitesAt(
+      [path.join(host.home, '.codeium', 'windsurf')],
+      [{ at: 'cascade', category: 'sessions' }, protectedPlace('{memories,mcp_config.json}')],
+    ),
     // No source confirms that these caches are safe to remove, so they are only shown.
     ...editorSitesAt(
       ['Windsurf', 'Windsurf - Next'].flatMap((name) => onEverySystem(configFolders(host), name)),
-      [protectedPlace('User'), { at: EDITOR_CACHES, category: 'caches' }, { at: 'logs', category: 'logs' }],
+      [
+        protectedPlace('User'),
+        { at: EDITOR_CACHES, category: 'caches' },
+        { at: 'logs', category: 'logs' },
+      ],
     ),
   ],
   whyRunning: noOtherSign,

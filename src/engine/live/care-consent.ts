@@ -11,7 +11,10 @@ export interface ReclaimRules {
 
 export const reclaimRulesOf = (settings: Settings): ReclaimRules => ({
   days: retentionInForce(settings),
-  homes: [...settings.generatedHomes.map(({ folder, projectList }) => [folder, projectList]), ...settings.reclaimHomes].map((entry) => JSON.stringify(entry)),
+  homes: [
+    ...settings.generatedHomes.map(({ folder, projectList }) => [folder, projectList]),
+    ...settings.reclaimHomes,
+  ].map((entry) => JSON.stringify(entry)),
 });
 
 /**
@@ -37,7 +40,8 @@ export class CareConsent {
   daysFor(settings: Settings): number | undefined {
     const [agreed] = this.stored.read();
     const { days, homes } = reclaimRulesOf(settings);
-    if (!Number.isInteger(agreed?.days) || !homes.every((home) => agreed.homes?.includes(home))) return undefined;
+    if (!Number.isInteger(agreed?.days) || !homes.every((home) => agreed.homes?.includes(home)))
+      return undefined;
     return isShorterRetention(days, agreed.days) ? agreed.days : days;
   }
 

@@ -38,7 +38,9 @@ export class Care {
   private readonly events: CareEvents;
   private readonly waiting: WaitingList;
   private readonly shrinks: StateList<{ time: number }>;
-  private readonly listWatcher = new Watcher((folder, name) => this.onListFolderChange(folder, name));
+  private readonly listWatcher = new Watcher((folder, name) =>
+    this.onListFolderChange(folder, name),
+  );
   private duty: Disposable | undefined;
   private work: Promise<unknown> = Promise.resolve();
   private patience: NodeJS.Timeout | undefined;
@@ -61,10 +63,20 @@ export class Care {
   /** Called whenever the catalog or the settings may have changed. */
   update(): void {
     const { catalog, settings } = this.monitor;
-    catalog.waiting = new Set(this.waiting.read(this.monitor.catalog.inventory).map(({ session }) => session));
-    if (catalog.waiting.size + catalog.inUse.size > 0) this.patience ??= setTimeout(() => this.lookAgain(), catalog.waiting.size > 0 ? PATIENCE_MS / 4 : PATIENCE_MS);
+    catalog.waiting = new Set(
+      this.waiting.read(this.monitor.catalog.inventory).map(({ session }) => session),
+    );
+    if (catalog.waiting.size + catalog.inUse.size > 0)
+      this.patience ??= setTimeout(
+        () => this.lookAgain(),
+        catalog.waiting.size > 0 ? PATIENCE_MS / 4 : PATIENCE_MS,
+      );
     const isOn = settings.automaticCare === true;
-    this.listWatcher.watch(new Map(isOn ? this.projectLists().map((list) => [path.dirname(list), path.dirname(list)]) : []));
+    this.listWatcher.watch(
+      new Map(
+        isOn ? this.projectLists().map((list) => [path.dirname(list), path.dirname(list)]) : [],
+      ),
+    );
     if (isOn && !this.wasOn) this.careSoon(AFTER_START_MS);
     // Whoever turns it on again is shown its plan again.
     if (this.wasOn && settings.automaticCare === false) this.consent.withdraw();
@@ -75,7 +87,9 @@ export class Care {
   async preview(task: Task): Promise<{ plan: Plan; rules: ReclaimRules }> {
     await this.monitor.refresh();
     const rules = reclaimRulesOf(readSettings(this.engine.host));
-    const reclaim: ActionRequest[] = this.monitor.overview().retention ? [{ action: 'reclaim', keepDays: rules.days }] : [];
+    const reclaim: ActionRequest[] = this.monitor.overview().retention
+      ? [{ action: 'reclaim', keepDays: rules.days }]
+      : [];
     return { plan: await this.engine.plan([...reclaim, ...this.shrinkRequests()], task), rules };
   }
 
@@ -97,16 +111,23 @@ export class Care {
   }
 
   private projectLists(): string[] {
-    return AGENTS.flatMap(({ backend }) => backend?.reclaim?.projectLists(this.engine.host, this.monitor.settings) ?? []);
+    return AGENTS.flatMap(
+      ({ backend }) =>
+        backend?.reclaim?.projectLists(this.engine.host, this.monitor.settings) ?? [],
+    );
   }
 
   private onListFolderChange(folder: string, name: string | null): void {
-    if (name === null || this.projectLists().includes(path.join(folder, name))) this.careSoon(AFTER_LIST_CHANGE_MS);
+    if (name === null || this.projectLists().includes(path.join(folder, name)))
+      this.careSoon(AFTER_LIST_CHANGE_MS);
   }
 
   private careSoon(delay: number): void {
     clearTimeout(this.reclaimTimer);
-    this.reclaimTimer = setTimeout(() => this.enqueue(() => this.reclaim().then(() => this.shrinkIfDue())), delay);
+    this.reclaimTimer = setTimeout(
+      () => this.enqueue(() => this.reclaim().then(() => this.shrinkIfDue())),
+      delay,
+    );
   }
 
   private lookAgain(): void {
@@ -114,7 +135,10 @@ export class Care {
     const before = [...catalog.inUse].join();
     this.monitor.markUse();
     const free = [...catalog.waiting].filter((key) => !catalog.inUse.has(key)).join();
-    if ((free !== '' && free !== this.lastFree) || (catalog.waiting.size > 0 && Date.now() - this.lastAsked > ASK_EVERY_MS)) {
+    if (
+      (free !== '' && free !== this.lastFree) ||
+      (catalog.waiting.size > 0 && Date.now() - this.lastAsked > ASK_EVERY_MS)
+    ) {
       this.lastAsked = Date.now();
       this.enqueue(() => this.runWaiting());
     }
@@ -128,9 +152,13 @@ export class Care {
 
   /** The window that first has something to do keeps the duty until it closes. */
   private enqueue(work: () => Promise<void>): void {
-    const isOnDuty = (): boolean => Boolean((this.duty ??= tryLock(ownLockFile(this.engine.host, 'care'))));
-    const isNeeded = (): boolean => this.monitor.settings.automaticCare === true || this.monitor.catalog.waiting.size > 0;
-    this.work = this.work.then(() => (isNeeded() && isOnDuty() ? work() : undefined)).catch((error) => this.events.onError(error));
+    const isOnDuty = (): boolean =>
+      Boolean((this.duty ??= tryLock(ownLockFile(this.engine.host, 'care'))));
+    const isNeeded = (): boolean =>
+      this.monitor.settings.automaticCare === true || this.monitor.catalog.waiting.size > 0;
+    this.work = this.work
+      .then(() => (isNeeded() && isOnDuty() ? work() : undefined))
+      .catch((error) => this.events.onError(error));
   }
 
   private async apply(plan: Plan, by: HistoryEntry['by']): Promise<Report> {
@@ -142,23 +170,45 @@ export class Care {
 
   private async runWaiting(): Promise<void> {
     const waiting = this.waiting.read(this.monitor.catalog.inventory);
-    await this.monitor.refresh(waiting.flatMap(({ session }) => this.monitor.catalog.session(session)?.store ?? []));
+    await this.monitor.refresh(
+      waiting.flatMap(({ session }) => this.monitor.catalog.session(session)?.store ?? []),
+    );
     const byAction = Map.groupBy(waiting, ({ action }) => action);
-    const plan = await this.engine.plan(Array.from(byAction, ([action, items]) => ({ action, sessions: items.map(({ session }) => session), alone: true })));
+    const plan = await this.engine.plan(
+      Array.from(byAction, ([action, items]) => ({
+        action,
+        sessions: items.map(({ session }) => session),
+        alone: true,
+      })),
+    );
     const { leftAlone } = plan.items.length > 0 ? await this.apply(plan, 'when closed') : plan;
-    const stillHeld = new Set(leftAlone.filter(({ code }) => code === 'in-use' || code === 'changed').map(({ session }) => session));
-    this.stopWaiting(waiting.map(({ session }) => session).filter((session) => !stillHeld.has(session)));
+    const stillHeld = new Set(
+      leftAlone
+        .filter(({ code }) => code === 'in-use' || code === 'changed')
+        .map(({ session }) => session),
+    );
+    this.stopWaiting(
+      waiting.map(({ session }) => session).filter((session) => !stillHeld.has(session)),
+    );
   }
 
   private async reclaim(): Promise<void> {
     await this.monitor.refresh();
     const { settings } = this.monitor;
-    const keepDays = settings.automaticCare && this.monitor.overview().retention ? this.consent.daysFor(settings) : undefined;
-    if (keepDays !== undefined) await this.apply(await this.engine.plan([{ action: 'reclaim', keepDays }]), 'automatic care');
+    const keepDays =
+      settings.automaticCare && this.monitor.overview().retention
+        ? this.consent.daysFor(settings)
+        : undefined;
+    if (keepDays !== undefined)
+      await this.apply(await this.engine.plan([{ action: 'reclaim', keepDays }]), 'automatic care');
   }
 
   private async shrinkIfDue(): Promise<void> {
-    if (!this.monitor.settings.automaticCare || Date.now() - (this.shrinks.read()[0]?.time ?? 0) < SHRINK_EVERY_MS) return;
+    if (
+      !this.monitor.settings.automaticCare ||
+      Date.now() - (this.shrinks.read()[0]?.time ?? 0) < SHRINK_EVERY_MS
+    )
+      return;
     this.shrinks.write([{ time: Date.now() }]);
     await this.monitor.refresh();
     await this.apply(await this.engine.plan(this.shrinkRequests()), 'automatic care');
@@ -167,10 +217,22 @@ export class Care {
   /** Optimize is never used here where it has a limit, which a person should have read. */
   private shrinkRequests(): ActionRequest[] {
     const { inventory, freeDisk = 0 } = this.monitor.catalog;
-    const idle = inventory.sessions.filter((session) => session.bytes > SHRINK_FROM_BYTES && session.transcripts.length > 0 && isIdle(session));
-    const keysOf = (isChosen: (session: Session) => boolean): string[] => idle.filter(isChosen).map(({ key }) => key);
+    const idle = inventory.sessions.filter(
+      (session) =>
+        session.bytes > SHRINK_FROM_BYTES && session.transcripts.length > 0 && isIdle(session),
+    );
+    const keysOf = (isChosen: (session: Session) => boolean): string[] =>
+      idle.filter(isChosen).map(({ key }) => key);
     return [
-      { action: 'compress', sessions: keysOf((session) => actionsOf(session).includes('compress') && !session.compressed && session.bytes < freeDisk) },
+      {
+        action: 'compress',
+        sessions: keysOf(
+          (session) =>
+            actionsOf(session).includes('compress') &&
+            !session.compressed &&
+            session.bytes < freeDisk,
+        ),
+      },
       { action: 'optimize', sessions: keysOf((session) => !hasOptimizeLimit(session)) },
     ];
   }

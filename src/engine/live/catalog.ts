@@ -25,7 +25,12 @@ export class Catalog {
     this.inventory = inventory;
     this.analyses = new Map();
     if (!earlier) return;
-    ({ inUse: this.inUse, waiting: this.waiting, compressible: this.compressible, freeDisk: this.freeDisk } = earlier);
+    ({
+      inUse: this.inUse,
+      waiting: this.waiting,
+      compressible: this.compressible,
+      freeDisk: this.freeDisk,
+    } = earlier);
     for (const { key, bytes } of inventory.sessions) {
       const analysis = earlier.analyses.get(key);
       if (analysis && bytes >= earlier.session(key)!.bytes) this.analyses.set(key, analysis);
@@ -45,13 +50,17 @@ export class Catalog {
   lossless(session: Session): { action: 'optimize' | 'compress'; bytes: number } | undefined {
     const analysis = this.analyses.get(session.key);
     if (!analysis) return undefined;
-    const action = this.compressible.has(session.key) && analysis.contentBytes < (this.freeDisk ?? 0) ? 'compress' : 'optimize';
+    const action =
+      this.compressible.has(session.key) && analysis.contentBytes < (this.freeDisk ?? 0)
+        ? 'compress'
+        : 'optimize';
     const bytes = Math.min(session.bytes, analysis.savings[action]);
     return bytes >= WORTH_SHRINKING ? { action, bytes } : undefined;
   }
 
   isInFocus(session: Session, { agent, category, outcome }: Focus): boolean {
-    if ((agent && agent !== session.agent) || (category && category !== session.category)) return false;
+    if ((agent && agent !== session.agent) || (category && category !== session.category))
+      return false;
     if (outcome === 'lossless') return this.lossless(session) !== undefined;
     return !outcome || outcome === (session.kept || session.pinned ? 'protected' : 'choice');
   }
@@ -59,9 +68,27 @@ export class Catalog {
   row(session: Session): SessionRow {
     const { transcripts: _files, belongings: _belongings, ...facts } = session;
     const analysis = this.analyses.get(session.key);
-    const row: SessionRow = { ...facts, actions: actionsOf(session), problem: session.problem ?? analysis?.problem, inUse: this.inUse.has(session.key), waiting: this.waiting.has(session.key) };
+    const row: SessionRow = {
+      ...facts,
+      actions: actionsOf(session),
+      problem: session.problem ?? analysis?.problem,
+      inUse: this.inUse.has(session.key),
+      waiting: this.waiting.has(session.key),
+    };
     if (!analysis) return row;
-    const { mediaCount, uniqueMediaCount, duplicateMediaBytes, damagedLines, references } = analysis;
-    return { ...row, figures: { mediaCount, uniqueMediaCount, duplicateMediaBytes, repeatedBytes: repeatedBytes(analysis), damagedLines, optimized: references > 0, lossless: this.lossless(session)?.bytes ?? 0 } };
+    const { mediaCount, uniqueMediaCount, duplicateMediaBytes, damagedLines, references } =
+      analysis;
+    return {
+      ...row,
+      figures: {
+        mediaCount,
+        uniqueMediaCount,
+        duplicateMediaBytes,
+        repeatedBytes: repeatedBytes(analysis),
+        damagedLines,
+        optimized: references > 0,
+        lossless: this.lossless(session)?.bytes ?? 0,
+      },
+    };
   }
 }

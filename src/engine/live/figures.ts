@@ -1,7 +1,17 @@
 import { mediaPools } from '../../model/analysis.ts';
 import { getOrAdd, largestFirst, sum } from '../../model/collections.ts';
 import { bytesByOrigin, type Category, type Session, type Store } from '../../model/inventory.ts';
-import { AGE_NAMES, ageOf, type Composition, type Flow, type Focus, type Named, NO_PROJECT, type Outcome, type Overview } from '../../model/overview.ts';
+import {
+  AGE_NAMES,
+  ageOf,
+  type Composition,
+  type Flow,
+  type Focus,
+  type Named,
+  NO_PROJECT,
+  type Outcome,
+  type Overview,
+} from '../../model/overview.ts';
 import { titleOf } from '../../model/views.ts';
 import type { Catalog } from './catalog.ts';
 
@@ -9,7 +19,11 @@ const PROJECTS_SHOWN = 8;
 const BY_CHOICE: Category[] = ['sessions', 'archived', 'generated-images'];
 
 /** Divides each category of a store among the outcomes. What none claims goes to the category's default. */
-function flowsOf(catalog: Catalog, store: Store, sessions: Session[]): Omit<Flow, 'agent' | 'agentName'>[] {
+function flowsOf(
+  catalog: Catalog,
+  store: Store,
+  sessions: Session[],
+): Omit<Flow, 'agent' | 'agentName'>[] {
   const left = { ...store.categories };
   const flows: Omit<Flow, 'agent' | 'agentName'>[] = [];
   const claim = (category: Category, outcome: Outcome, wanted: number): void => {
@@ -20,10 +34,13 @@ function flowsOf(catalog: Catalog, store: Store, sessions: Session[]): Omit<Flow
   for (const session of sessions) {
     const lossless = catalog.lossless(session)?.bytes ?? 0;
     claim(session.category, 'lossless', lossless);
-    if (session.kept || session.pinned) claim(session.category, 'protected', session.bytes - lossless);
+    if (session.kept || session.pinned)
+      claim(session.category, 'protected', session.bytes - lossless);
   }
-  for (const item of store.cleanables) claim(item.category, item.optIn ? 'choice' : 'clean', item.bytes);
-  for (const category of Object.keys(left) as Category[]) claim(category, BY_CHOICE.includes(category) ? 'choice' : 'protected', Infinity);
+  for (const item of store.cleanables)
+    claim(item.category, item.optIn ? 'choice' : 'clean', item.bytes);
+  for (const category of Object.keys(left) as Category[])
+    claim(category, BY_CHOICE.includes(category) ? 'choice' : 'protected', Infinity);
   return flows;
 }
 
@@ -33,7 +50,12 @@ function allFlows(catalog: Catalog): Flow[] {
   const flows = new Map<string, Flow>();
   for (const store of stores) {
     for (const flow of flowsOf(catalog, store, byStore.get(store.root) ?? [])) {
-      getOrAdd(flows, `${store.agent} ${flow.category} ${flow.outcome}`, () => ({ ...flow, agent: store.agent, agentName: store.agentName, bytes: 0 })).bytes += flow.bytes;
+      getOrAdd(flows, `${store.agent} ${flow.category} ${flow.outcome}`, () => ({
+        ...flow,
+        agent: store.agent,
+        agentName: store.agentName,
+        bytes: 0,
+      })).bytes += flow.bytes;
     }
   }
   return [...flows.values()].sort(largestFirst);
@@ -56,12 +78,32 @@ function compositionOf({ analyses }: Catalog, sessions: Session[]): Composition 
 }
 
 function byProject(sessions: Session[]): Named[] {
-  const all = Array.from(Map.groupBy(sessions, (session) => session.project ?? NO_PROJECT), ([name, inside]) => ({ name, bytes: bytesOf(inside) })).sort(largestFirst);
+  const all = Array.from(
+    Map.groupBy(sessions, (session) => session.project ?? NO_PROJECT),
+    ([name, inside]) => ({ name, bytes: bytesOf(inside) }),
+  ).sort(largestFirst);
   const rest = all.slice(PROJECTS_SHOWN - 1);
-  return rest.length > 1 ? [...all.slice(0, PROJECTS_SHOWN - 1), { name: `${rest.length} others`, bytes: sum(rest, ({ bytes }) => bytes) }] : all;
+  return rest.length > 1
+    ? [
+        ...all.slice(0, PROJECTS_SHOWN - 1),
+        { name: `${rest.length} others`, bytes: sum(rest, ({ bytes }) => bytes) },
+      ]
+    : all;
 }
 
-type Figures = Pick<Overview, 'bytes' | 'freeDisk' | 'sessionCount' | 'largestSession' | 'flows' | 'origins' | 'composition' | 'projects' | 'ages' | 'exposed'>;
+type Figures = Pick<
+  Overview,
+  | 'bytes'
+  | 'freeDisk'
+  | 'sessionCount'
+  | 'largestSession'
+  | 'flows'
+  | 'origins'
+  | 'composition'
+  | 'projects'
+  | 'ages'
+  | 'exposed'
+>;
 
 export function figuresOf(catalog: Catalog, focus: Focus): Figures {
   const { stores, sessions: all } = catalog.inventory;
@@ -74,10 +116,14 @@ export function figuresOf(catalog: Catalog, focus: Focus): Figures {
     sessionCount: sessions.length,
     largestSession: all[0] && { key: all[0].key, title: titleOf(all[0]), bytes: all[0].bytes },
     flows: allFlows(catalog),
-    origins: [...byAgent].sort(([, a], [, b]) => bytesOf(b) - bytesOf(a)).map(([agentName, inside]) => ({ agentName, ...bytesByOrigin(inside) })),
+    origins: [...byAgent]
+      .sort(([, a], [, b]) => bytesOf(b) - bytesOf(a))
+      .map(([agentName, inside]) => ({ agentName, ...bytesByOrigin(inside) })),
     composition: compositionOf(catalog, sessions),
     projects: byProject(sessions),
     ages: AGE_NAMES.map((name) => ({ name, bytes: bytesOf(byAge.get(name) ?? []) })),
-    exposed: all.filter(({ key }) => catalog.analyses.get(key)?.readsReferences).map(({ key }) => key),
+    exposed: all
+      .filter(({ key }) => catalog.analyses.get(key)?.readsReferences)
+      .map(({ key }) => key),
   };
 }

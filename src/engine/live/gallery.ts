@@ -12,7 +12,11 @@ export class Gallery {
 
   async read(session: Session, fingerprint: number): Promise<Uint8Array | undefined> {
     // A copy, since a small buffer shares its memory with others, all of which would be sent.
-    for await (const { data } of this.pictures.read(session, (media) => media.fingerprint === fingerprint)) return new Uint8Array(data);
+    for await (const { data } of this.pictures.read(
+      session,
+      (media) => media.fingerprint === fingerprint,
+    ))
+      return new Uint8Array(data);
     return undefined;
   }
 
@@ -22,12 +26,20 @@ export class Gallery {
     for (const session of sessions) {
       const target = path.join(folder, session.id.replace(/[^\w-]/g, '_'));
       let number = 0;
-      for await (const { mime, fingerprint, data } of this.pictures.read(session, () => true, meter)) {
+      for await (const { mime, fingerprint, data } of this.pictures.read(
+        session,
+        () => true,
+        meter,
+      )) {
         fs.mkdirSync(target, { recursive: true });
         new Room(target).require(data.length);
-        const file = path.join(target, `${String(++number).padStart(4, '0')}-${fingerprint.toString(36)}.${extensionFor(mime)}`);
+        const file = path.join(
+          target,
+          `${String(++number).padStart(4, '0')}-${fingerprint.toString(36)}.${extensionFor(mime)}`,
+        );
         // The name says what the content is, so a file that has it is this picture from an earlier save.
-        if (fs.statSync(file, { throwIfNoEntry: false })?.size !== data.length) fs.writeFileSync(file, data, { flag: 'wx', flush: true });
+        if (fs.statSync(file, { throwIfNoEntry: false })?.size !== data.length)
+          fs.writeFileSync(file, data, { flag: 'wx', flush: true });
         saved++;
       }
     }

@@ -28,7 +28,8 @@ const NOTIFY_MS = 400;
 /** Asking whether a file is open has a cost, so only the latest and the largest sessions get that mark. */
 const MARKED = 200;
 
-export const isIdle = (session: Session): boolean => session.archived || Date.now() - session.lastUsed > IDLE_MS;
+export const isIdle = (session: Session): boolean =>
+  session.archived || Date.now() - session.lastUsed > IDLE_MS;
 
 /** Keeps a catalog current: scans what changed, and analyses what is new, largest first. */
 export class Monitor {
@@ -38,7 +39,9 @@ export class Monitor {
   private readonly onChange: () => void;
   private readonly changedRoots = new Set<string>();
   private readonly storeWatcher = new Watcher((root) => this.onStoreChange(root));
-  private readonly settingsWatcher = new Watcher((_, name) => name === 'settings.json' && void this.refresh());
+  private readonly settingsWatcher = new Watcher(
+    (_, name) => name === 'settings.json' && void this.refresh(),
+  );
   private scans: Promise<unknown> = Promise.resolve();
   private analysis: { stop: AbortController; ended: Promise<void> } | undefined;
   private scanTimer: NodeJS.Timeout | undefined;
@@ -65,7 +68,10 @@ export class Monitor {
       totals,
       growthPerDay: isScanning ? undefined : growthPerDay(totals, figures.bytes),
       automaticCare: this.settings.automaticCare,
-      isCareWaiting: this.settings.automaticCare === true && retention !== undefined && !new CareConsent(this.engine.host).covers(this.settings),
+      isCareWaiting:
+        this.settings.automaticCare === true &&
+        retention !== undefined &&
+        !new CareConsent(this.engine.host).covers(this.settings),
       isAnalysing: figures.composition.analysed < figures.composition.analysable,
       isScanning,
       retention,
@@ -75,7 +81,9 @@ export class Monitor {
 
   /** Scans these stores and those that changed, or all of them. Analysis follows by itself. */
   refresh(roots?: string[]): Promise<void> {
-    const scanned = this.scans.then(() => this.scan(roots)).catch((error) => void (this.problems = [reasonOf(error)]));
+    const scanned = this.scans
+      .then(() => this.scan(roots))
+      .catch((error) => void (this.problems = [reasonOf(error)]));
     this.scans = scanned;
     return scanned.finally(() => this.onChange());
   }
@@ -95,9 +103,19 @@ export class Monitor {
 
   markUse(): void {
     const { sessions } = this.catalog.inventory;
-    const whyInUse = useCheck({ host: this.engine.host, inventory: this.catalog.inventory, activity: Activity.forDisplay() });
-    const latest = sessions.filter((session) => !isIdle(session)).sort((a, b) => b.lastUsed - a.lastUsed);
-    this.catalog.inUse = new Set([...latest.slice(0, MARKED), ...sessions.slice(0, MARKED)].filter(whyInUse).map(({ key }) => key));
+    const whyInUse = useCheck({
+      host: this.engine.host,
+      inventory: this.catalog.inventory,
+      activity: Activity.forDisplay(),
+    });
+    const latest = sessions
+      .filter((session) => !isIdle(session))
+      .sort((a, b) => b.lastUsed - a.lastUsed);
+    this.catalog.inUse = new Set(
+      [...latest.slice(0, MARKED), ...sessions.slice(0, MARKED)]
+        .filter(whyInUse)
+        .map(({ key }) => key),
+    );
   }
 
   private onStoreChange(root: string): void {
@@ -111,10 +129,13 @@ export class Monitor {
 
   private scanSoon(root: string): void {
     this.changedRoots.add(root);
-    this.scanTimer ??= setTimeout(() => {
-      this.scanTimer = undefined;
-      if (this.pauses === 0 && this.changedRoots.size > 0) void this.refresh([]);
-    }, Math.max(QUIET_MS, this.lastCost / DUTY));
+    this.scanTimer ??= setTimeout(
+      () => {
+        this.scanTimer = undefined;
+        if (this.pauses === 0 && this.changedRoots.size > 0) void this.refresh([]);
+      },
+      Math.max(QUIET_MS, this.lastCost / DUTY),
+    );
   }
 
   private notifySoon(): void {
@@ -131,8 +152,14 @@ export class Monitor {
     this.changedRoots.clear();
     const unfinished = this.pauses === 0 ? await engine.recover() : [];
     this.settings = settingsOrDefaults(engine.host).settings;
-    const earlier = roots && !this.isScanning ? { inventory: engine.inventory, isCurrent: ({ root }: Store): boolean => !stale.has(root) } : undefined;
-    const inventory = await engine.scan({ earlier, onStore: (store, sessions) => this.showEarly(store, sessions) });
+    const earlier =
+      roots && !this.isScanning
+        ? { inventory: engine.inventory, isCurrent: ({ root }: Store): boolean => !stale.has(root) }
+        : undefined;
+    const inventory = await engine.scan({
+      earlier,
+      onStore: (store, sessions) => this.showEarly(store, sessions),
+    });
     this.catalog = new Catalog(inventory, this.catalog);
     this.catalog.freeDisk = attempt(() => freeBytes(inventory.stores[0]?.root ?? engine.host.home));
     this.problems = [...unfinished, ...inventory.problems.map((problem) => problem.reason)];
@@ -149,16 +176,34 @@ export class Monitor {
   private showEarly(store: Store, found: Session[]): void {
     if (!this.isScanning) return;
     const { stores, sessions } = this.catalog.inventory;
-    this.catalog = new Catalog({ stores: [...stores, store], sessions: sessions.concat(found), problems: [] });
+    this.catalog = new Catalog({
+      stores: [...stores, store],
+      sessions: sessions.concat(found),
+      problems: [],
+    });
     this.notifySoon();
   }
 
   private currentRetention(): Retention | undefined {
-    const { homes } = homesToReclaim(this.engine.planning(), new SessionIds(this.settings.keptSessions));
+    const { homes } = homesToReclaim(
+      this.engine.planning(),
+      new SessionIds(this.settings.keptSessions),
+    );
     const orphans = homes.filter((home) => home.orphan);
-    const [bytes, orphanBytes] = [homes, orphans].map((some) => sum(some, ({ store }) => store.bytes));
+    const [bytes, orphanBytes] = [homes, orphans].map((some) =>
+      sum(some, ({ store }) => store.bytes),
+    );
     const { codexDataRetentionDays: days, confirmedRetentionDays } = this.settings;
-    return homes.length > 0 ? { days, isUnconfirmed: confirmedRetentionDays !== undefined, bytes, folders: homes.length, orphans: orphans.length, orphanBytes } : undefined;
+    return homes.length > 0
+      ? {
+          days,
+          isUnconfirmed: confirmedRetentionDays !== undefined,
+          bytes,
+          folders: homes.length,
+          orphans: orphans.length,
+          orphanBytes,
+        }
+      : undefined;
   }
 
   /** One that is under way runs to its end, or an agent that keeps writing would keep a large file from ever being read through. */
@@ -166,10 +211,16 @@ export class Monitor {
     if (this.analysis) return;
     const stop = new AbortController();
     const analyzeUntilCurrent = async (): Promise<void> => {
-      for (let done; done !== this.catalog; await this.analyze(done, stop.signal)) done = this.catalog;
+      for (let done; done !== this.catalog; await this.analyze(done, stop.signal))
+        done = this.catalog;
     };
     const ended = analyzeUntilCurrent()
-      .catch((error) => void (stop.signal.aborted || this.problems.push(`The analysis stopped: ${reasonOf(error)}`)))
+      .catch(
+        (error) =>
+          void (
+            stop.signal.aborted || this.problems.push(`The analysis stopped: ${reasonOf(error)}`)
+          ),
+      )
       .finally(() => {
         this.analysis = undefined;
         this.onChange();
@@ -181,8 +232,15 @@ export class Monitor {
     const forecast = this.engine.planning({}, true);
     const compressible = new Set<string>();
     for (const session of inventory.sessions) {
-      const isCandidate = !session.compressed && session.bytes >= WORTH_SHRINKING && isIdle(session);
-      if (isCandidate) await backendOf(session).rewrite?.checkCompress?.(session, forecast).then(() => compressible.add(session.key), () => {});
+      const isCandidate =
+        !session.compressed && session.bytes >= WORTH_SHRINKING && isIdle(session);
+      if (isCandidate)
+        await backendOf(session)
+          .rewrite?.checkCompress?.(session, forecast)
+          .then(
+            () => compressible.add(session.key),
+            () => {},
+          );
     }
     this.catalog.compressible = compressible;
     await this.engine.analyze(inventory.sessions, {

@@ -94,16 +94,25 @@ export class EditorService {
   /** The largest sessions that an action may apply to. */
   candidates(action?: SessionAction): View.SessionRow[] {
     const { catalog } = this.monitor;
-    const mayHaveUndo = ({ key, compressed }: Session): boolean => compressed || catalog.analyses.get(key)?.references !== 0;
-    const applies = (session: Session): boolean => !action || (actionsOf(session).includes(action) && (action !== 'undo' || mayHaveUndo(session)));
-    return catalog.inventory.sessions.filter(applies).slice(0, PICKABLE).map((session) => catalog.row(session));
+    const mayHaveUndo = ({ key, compressed }: Session): boolean =>
+      compressed || catalog.analyses.get(key)?.references !== 0;
+    const applies = (session: Session): boolean =>
+      !action ||
+      (actionsOf(session).includes(action) && (action !== 'undo' || mayHaveUndo(session)));
+    return catalog.inventory.sessions
+      .filter(applies)
+      .slice(0, PICKABLE)
+      .map((session) => catalog.row(session));
   }
 
   async detail(key: string): Promise<View.SessionDetail | undefined> {
     const session = this.monitor.catalog.session(key);
     if (!session) return undefined;
-    const analysis = this.monitor.catalog.analyses.get(session.key) ?? (await this.engine.analyze([session])).get(session.key);
-    if (analysis && this.monitor.catalog.session(session.key)) this.monitor.catalog.analyses.set(session.key, analysis);
+    const analysis =
+      this.monitor.catalog.analyses.get(session.key) ??
+      (await this.engine.analyze([session])).get(session.key);
+    if (analysis && this.monitor.catalog.session(session.key))
+      this.monitor.catalog.analyses.set(session.key, analysis);
     return sessionDetail(this.monitor.catalog, session);
   }
 
@@ -112,20 +121,37 @@ export class EditorService {
   }
 
   savePictures(task: number, keys: string[], folder: string): Promise<number> {
-    return this.asTask(task, ({ signal }) => this.gallery.save(this.withSubagentFiles(keys), folder, new ProgressMeter(signal)));
+    return this.asTask(task, ({ signal }) =>
+      this.gallery.save(this.withSubagentFiles(keys), folder, new ProgressMeter(signal)),
+    );
   }
 
-  trimSavings(task: number, keys: string[], trim: TrimOptions): Promise<Record<TrimChoice, number>> {
+  trimSavings(
+    task: number,
+    keys: string[],
+    trim: TrimOptions,
+  ): Promise<Record<TrimChoice, number>> {
     return this.asTask(task, async (running) => {
-      const analyses = [...(await this.engine.analyze(this.withSubagentFiles(keys), { ...running, trim })).values()];
-      return Object.fromEntries(trim.choices.map((choice) => [choice, sum(analyses, ({ savings }) => savings.trim[choice] ?? 0)])) as Record<TrimChoice, number>;
+      const analyses = [
+        ...(await this.engine.analyze(this.withSubagentFiles(keys), { ...running, trim })).values(),
+      ];
+      return Object.fromEntries(
+        trim.choices.map((choice) => [
+          choice,
+          sum(analyses, ({ savings }) => savings.trim[choice] ?? 0),
+        ]),
+      ) as Record<TrimChoice, number>;
     });
   }
 
   plan(task: number, requests: ActionRequest[]): Promise<View.PlanView> {
     return this.asTask(task, async (running) => {
       const isOnSessions = requests.every((request) => 'sessions' in request);
-      await this.monitor.refresh(isOnSessions ? requests.flatMap((request) => this.sessions(request.sessions).map(({ store }) => store)) : undefined);
+      await this.monitor.refresh(
+        isOnSessions
+          ? requests.flatMap((request) => this.sessions(request.sessions).map(({ store }) => store))
+          : undefined,
+      );
       return planView(this.monitor.catalog, await this.engine.plan(requests, running));
     });
   }
@@ -139,15 +165,25 @@ export class EditorService {
   async suggest(): Promise<View.Suggestion[]> {
     await this.monitor.refresh([]);
     const suggestions: View.Suggestion[] = [];
-    for (const [group, requests] of Object.entries(groupRequests(this.monitor.catalog)) as [GroupId, ActionRequest[]][]) {
-      const plan = await this.engine.plan(requests).catch(async (error) => ({ ...(await this.engine.plan([])), notes: [reasonOf(error)] }));
+    for (const [group, requests] of Object.entries(groupRequests(this.monitor.catalog)) as [
+      GroupId,
+      ActionRequest[],
+    ][]) {
+      const plan = await this.engine
+        .plan(requests)
+        .catch(async (error) => ({ ...(await this.engine.plan([])), notes: [reasonOf(error)] }));
       suggestions.push({ group, plan: planView(this.monitor.catalog, plan) });
     }
     return suggestions;
   }
 
   apply(task: number, confirmed: Confirmed[]): Promise<View.ReportView> {
-    return this.asTask(task, async (running) => reportView(this.monitor.catalog, await this.monitor.whilePaused(() => this.engine.apply(confirmed, 'editor', running))));
+    return this.asTask(task, async (running) =>
+      reportView(
+        this.monitor.catalog,
+        await this.monitor.whilePaused(() => this.engine.apply(confirmed, 'editor', running)),
+      ),
+    );
   }
 
   cancel(task: number): void {
@@ -177,8 +213,13 @@ export class EditorService {
   keep(keys: string[], isKept: boolean): Promise<void> {
     const { keptSessions } = readSettings(this.engine.host);
     const sessions = this.sessions(keys);
-    if (isKept) return this.changeSettings({ keptSessions: [...new Set([...keptSessions, ...sessions.map(({ id }) => id)])] });
-    return this.changeSettings({ keptSessions: withoutMarks(keptSessions, sessions, this.monitor.catalog.inventory) });
+    if (isKept)
+      return this.changeSettings({
+        keptSessions: [...new Set([...keptSessions, ...sessions.map(({ id }) => id)])],
+      });
+    return this.changeSettings({
+      keptSessions: withoutMarks(keptSessions, sessions, this.monitor.catalog.inventory),
+    });
   }
 
   changeSettings(changes: Partial<Record<SettingKey, unknown>>): Promise<void> {
@@ -189,7 +230,8 @@ export class EditorService {
   /** Makes it if need be, so that it can be opened. */
   settingsFile(): string {
     const { host } = this.engine;
-    if (!fs.existsSync(settingsFile(host))) changeSettings(host, { codexDataRetentionDays: readSettings(host).codexDataRetentionDays });
+    if (!fs.existsSync(settingsFile(host)))
+      changeSettings(host, { codexDataRetentionDays: readSettings(host).codexDataRetentionDays });
     return settingsFile(host);
   }
 
@@ -202,7 +244,9 @@ export class EditorService {
   }
 
   private withSubagentFiles(keys: string[]): Session[] {
-    return withSubagentFiles(this.monitor.catalog.inventory, this.sessions(keys)).filter((session) => session.transcripts.length > 0);
+    return withSubagentFiles(this.monitor.catalog.inventory, this.sessions(keys)).filter(
+      (session) => session.transcripts.length > 0,
+    );
   }
 
   private async asTask<T>(id: number, work: (task: Task) => Promise<T>): Promise<T> {

@@ -29,11 +29,20 @@ export class TreeBrowser {
 
   children(): TreeEntry[] {
     const { parent, limit, minBytes } = this.query;
-    const candidates = this.candidates().filter(({ bytes }) => bytes >= minBytes || bytes === Infinity);
+    const candidates = this.candidates().filter(
+      ({ bytes }) => bytes >= minBytes || bytes === Infinity,
+    );
     const entries = candidates.slice(0, limit).map((candidate) => candidate.entry());
     const rest = candidates.slice(limit);
     const parentId = parent?.id ?? '';
-    const more: TreeEntry = { kind: 'more', id: `more ${parentId}`, parent: parentId, label: `${formatNumber(rest.length)} more…`, bytes: sum(rest, ({ bytes }) => bytes), hasChildren: false };
+    const more: TreeEntry = {
+      kind: 'more',
+      id: `more ${parentId}`,
+      parent: parentId,
+      label: `${formatNumber(rest.length)} more…`,
+      bytes: sum(rest, ({ bytes }) => bytes),
+      hasChildren: false,
+    };
     return rest.length > 0 ? [...entries, more] : entries;
   }
 
@@ -41,26 +50,64 @@ export class TreeBrowser {
     const { parent, groupBy } = this.query;
     const { stores } = this.catalog.inventory;
     if (!parent) return groupBy === 'agent' ? this.agents() : this.groups();
-    if (parent.kind === 'agent') return stores.filter((store) => store.agent === parent.agent).map((store) => this.store(store));
-    if (parent.kind === 'group') return this.sessions(this.catalog.family().roots.filter((session) => this.groupOf(session) === parent.name));
+    if (parent.kind === 'agent')
+      return stores
+        .filter((store) => store.agent === parent.agent)
+        .map((store) => this.store(store));
+    if (parent.kind === 'group')
+      return this.sessions(
+        this.catalog.family().roots.filter((session) => this.groupOf(session) === parent.name),
+      );
     if (parent.kind === 'session') return this.inSession(parent.row.key);
     const store = 'root' in parent ? stores.find(({ root }) => root === parent.root) : undefined;
     if (!store) return [];
-    if (parent.kind !== 'category') return parent.kind === 'store' ? this.inStore(store) : this.categories(store);
+    if (parent.kind !== 'category')
+      return parent.kind === 'store' ? this.inStore(store) : this.categories(store);
     return store.cleanables
       .filter((item) => item.category === parent.category)
-      .map((item) => ready({ kind: 'cleanable', id: `item ${item.paths[0]}`, label: folderName(item.paths[0]), bytes: item.bytes, hasChildren: false, item }));
+      .map((item) =>
+        ready({
+          kind: 'cleanable',
+          id: `item ${item.paths[0]}`,
+          label: folderName(item.paths[0]),
+          bytes: item.bytes,
+          hasChildren: false,
+          item,
+        }),
+      );
   }
 
   private agents(): Candidate[] {
-    return Array.from(Map.groupBy(this.catalog.inventory.stores, (store) => store.agent), ([agent, stores]) =>
-      ready({ kind: 'agent', id: `agent ${agent}`, agent, label: stores[0].agentName, hasOwnCleanup: agentOf({ agent }).ownCleanup !== undefined, bytes: sum(stores, (store) => store.bytes), hasChildren: true }),
+    return Array.from(
+      Map.groupBy(this.catalog.inventory.stores, (store) => store.agent),
+      ([agent, stores]) =>
+        ready({
+          kind: 'agent',
+          id: `agent ${agent}`,
+          agent,
+          label: stores[0].agentName,
+          hasOwnCleanup: agentOf({ agent }).ownCleanup !== undefined,
+          bytes: sum(stores, (store) => store.bytes),
+          hasChildren: true,
+        }),
     ).sort(largestFirst);
   }
 
   private store({ root, bytes, files, generatedIn }: Store): Candidate {
-    const label = generatedIn ? folderName(root) : isInside(this.home, root) ? `~${root.slice(this.home.length)}` : root;
-    return ready({ kind: 'store', id: `store ${root}`, root, label, bytes, files, hasChildren: true });
+    const label = generatedIn
+      ? folderName(root)
+      : isInside(this.home, root)
+        ? `~${root.slice(this.home.length)}`
+        : root;
+    return ready({
+      kind: 'store',
+      id: `store ${root}`,
+      root,
+      label,
+      bytes,
+      files,
+      hasChildren: true,
+    });
   }
 
   private groupOf(session: Session): string {
@@ -68,15 +115,27 @@ export class TreeBrowser {
   }
 
   private groups(): Candidate[] {
-    const groups = Array.from(Map.groupBy(this.catalog.family().roots, (session) => this.groupOf(session)), ([name, roots]) => ({
-      name,
-      sessions: roots.length,
-      bytes: sum(roots, (session) => this.catalog.familyBytes(session)),
-    }));
-    const ageRank = ({ name }: { name: string }): number => (AGE_NAMES as readonly string[]).indexOf(name);
+    const groups = Array.from(
+      Map.groupBy(this.catalog.family().roots, (session) => this.groupOf(session)),
+      ([name, roots]) => ({
+        name,
+        sessions: roots.length,
+        bytes: sum(roots, (session) => this.catalog.familyBytes(session)),
+      }),
+    );
+    const ageRank = ({ name }: { name: string }): number =>
+      (AGE_NAMES as readonly string[]).indexOf(name);
     return groups
       .sort(this.query.groupBy === 'age' ? (a, b) => ageRank(a) - ageRank(b) : largestFirst)
-      .map((group) => ready({ kind: 'group', id: `group ${group.name}`, label: folderName(group.name), hasChildren: true, ...group }));
+      .map((group) =>
+        ready({
+          kind: 'group',
+          id: `group ${group.name}`,
+          label: folderName(group.name),
+          hasChildren: true,
+          ...group,
+        }),
+      );
   }
 
   private sessions(sessions: Session[]): Candidate[] {
@@ -87,7 +146,15 @@ export class TreeBrowser {
         const subagents = catalog.family().withDescendants(session).length - 1;
         const row = catalog.row(session);
         const hasChildren = subagents > 0 || Boolean(row.figures?.duplicateMediaBytes);
-        return { kind: 'session', id: `session ${session.key}`, label: titleOf(session), bytes, row, subagents, hasChildren };
+        return {
+          kind: 'session',
+          id: `session ${session.key}`,
+          label: titleOf(session),
+          bytes,
+          row,
+          subagents,
+          hasChildren,
+        };
       };
       return { bytes, entry };
     };
@@ -96,10 +163,20 @@ export class TreeBrowser {
 
   private inSession(key: string): Candidate[] {
     const session = this.catalog.session(key);
-    const repeated = (this.catalog.analyses.get(key)?.media ?? []).filter(({ copies }) => copies > 1);
+    const repeated = (this.catalog.analyses.get(key)?.media ?? []).filter(
+      ({ copies }) => copies > 1,
+    );
     const pictures = repeated.map((media) => {
       const label = `${/^\w+\/(\w{1,8})/.exec(media.mime)?.[1].toUpperCase() ?? 'Media'}, stored ${count(media.copies, 'time')}`;
-      return ready({ kind: 'media', id: `media ${media.fingerprint} ${key}`, label, bytes: media.bytes * media.copies, session: key, media, hasChildren: false });
+      return ready({
+        kind: 'media',
+        id: `media ${media.fingerprint} ${key}`,
+        label,
+        bytes: media.bytes * media.copies,
+        session: key,
+        media,
+        hasChildren: false,
+      });
     });
     return session ? [...this.sessions(this.catalog.family().children(session)), ...pictures] : [];
   }
@@ -108,7 +185,8 @@ export class TreeBrowser {
   private unlisted(store: Store): [Category, number][] {
     const left = { ...store.categories };
     for (const session of this.catalog.inventory.sessions) {
-      if (session.store === store.root) left[session.category] = (left[session.category] ?? 0) - session.bytes;
+      if (session.store === store.root)
+        left[session.category] = (left[session.category] ?? 0) - session.bytes;
     }
     return (Object.entries(left) as [Category, number][]).filter(([, bytes]) => bytes > 0);
   }
@@ -116,13 +194,29 @@ export class TreeBrowser {
   private inStore(store: Store): Candidate[] {
     const { root } = store;
     const problems = store.problems.map(({ path, reason }, i): Candidate => {
-      const entry: TreeEntry = { kind: 'problem', id: `problem ${i} ${root}`, label: `Cannot read ${folderName(path)}`, detail: `${path}: ${reason}`, bytes: 0, hasChildren: false };
+      const entry: TreeEntry = {
+        kind: 'problem',
+        id: `problem ${i} ${root}`,
+        label: `Cannot read ${folderName(path)}`,
+        detail: `${path}: ${reason}`,
+        bytes: 0,
+        hasChildren: false,
+      };
       return { bytes: Infinity, entry: () => entry };
     });
-    const sessions = this.sessions(this.catalog.family().roots.filter((session) => session.store === root));
+    const sessions = this.sessions(
+      this.catalog.family().roots.filter((session) => session.store === root),
+    );
     if (sessions.length === 0) return [...problems.slice(0, 20), ...this.categories(store)];
     const bytes = sum(this.unlisted(store), ([, size]) => size);
-    const files = ready({ kind: 'files', id: `files ${root}`, root, label: 'Logs, caches and other files', bytes, hasChildren: true });
+    const files = ready({
+      kind: 'files',
+      id: `files ${root}`,
+      root,
+      label: 'Logs, caches and other files',
+      bytes,
+      hasChildren: true,
+    });
     return [...problems.slice(0, 20), ...[...sessions, files].sort(largestFirst)];
   }
 
@@ -132,10 +226,34 @@ export class TreeBrowser {
     const categories = this.unlisted(store).map(([category, bytes]) => {
       const items = cleanables.filter((item) => item.category === category);
       const paths = items.filter((item) => !item.optIn).map((item) => item.paths[0]);
-      const label = hasSessions && (category === 'sessions' || category === 'archived') ? `Around the ${CATEGORY_NAMES[category].toLowerCase()}` : CATEGORY_NAMES[category];
-      return ready({ kind: 'category', id: `category ${category} ${root}`, root, category, label, bytes, paths, hasChildren: items.length > 0 });
+      const label =
+        hasSessions && (category === 'sessions' || category === 'archived')
+          ? `Around the ${CATEGORY_NAMES[category].toLowerCase()}`
+          : CATEGORY_NAMES[category];
+      return ready({
+        kind: 'category',
+        id: `category ${category} ${root}`,
+        root,
+        category,
+        label,
+        bytes,
+        paths,
+        hasChildren: items.length > 0,
+      });
     });
     const detail = 'This is part of the figures above.';
-    return [...categories.sort(largestFirst), ...facts.map(({ label, bytes }) => ready({ kind: 'fact', id: `fact ${label} ${root}`, label, bytes, detail, hasChildren: false }))];
+    return [
+      ...categories.sort(largestFirst),
+      ...facts.map(({ label, bytes }) =>
+        ready({
+          kind: 'fact',
+          id: `fact ${label} ${root}`,
+          label,
+          bytes,
+          detail,
+          hasChildren: false,
+        }),
+      ),
+    ];
   }
 }

@@ -7,7 +7,10 @@ import { StateList } from '../../system/state-list.ts';
 export type WaitingAction = Deferrable['items'][number];
 
 /** Before sessions had keys, the list named them by the path of a transcript. */
-const keysByPath = memoized(({ sessions }: Inventory) => new Map(sessions.flatMap(({ key, transcripts }) => transcripts.map(({ path }) => [path, key]))));
+const keysByPath = memoized(
+  ({ sessions }: Inventory) =>
+    new Map(sessions.flatMap(({ key, transcripts }) => transcripts.map(({ path }) => [path, key]))),
+);
 
 /** The confirmed actions that wait for an agent to close a session. All windows share it. */
 export class WaitingList {
@@ -18,13 +21,22 @@ export class WaitingList {
   }
 
   read(inventory: Inventory): (WaitingAction & { time: number })[] {
-    const keyOf = (session: string): string => (sessionsByKey(inventory).has(session) ? session : (keysByPath(inventory).get(session) ?? session));
+    const keyOf = (session: string): string =>
+      sessionsByKey(inventory).has(session)
+        ? session
+        : (keysByPath(inventory).get(session) ?? session);
     return this.stored.read().map((entry) => ({ ...entry, session: keyOf(entry.session) }));
   }
 
   add(items: WaitingAction[], inventory: Inventory): void {
-    this.remove(items.map(({ session }) => session), inventory);
-    this.stored.write([...this.read(inventory), ...items.map((item) => ({ ...item, time: Date.now() }))]);
+    this.remove(
+      items.map(({ session }) => session),
+      inventory,
+    );
+    this.stored.write([
+      ...this.read(inventory),
+      ...items.map((item) => ({ ...item, time: Date.now() })),
+    ]);
   }
 
   remove(keys: string[], inventory: Inventory): void {

@@ -12,10 +12,17 @@ function likelyFolders({ stores, sessions }: Inventory): Map<string, string> {
   const folders = new Map<string, string>();
   for (const { path: file, store } of sessions.toSorted((a, b) => b.lastUsed - a.lastUsed)) {
     if (folders.size >= MOST_SESSION_FOLDERS) break;
-    for (let folder = path.dirname(file); folder.length > store.length && !folders.has(folder); folder = path.dirname(folder)) folders.set(folder, store);
+    for (
+      let folder = path.dirname(file);
+      folder.length > store.length && !folders.has(folder);
+      folder = path.dirname(folder)
+    )
+      folders.set(folder, store);
   }
   for (const { root } of stores) {
-    const inside = entriesOf(root).filter((entry) => attempt(() => fs.lstatSync(entry).isDirectory()));
+    const inside = entriesOf(root).filter((entry) =>
+      attempt(() => fs.lstatSync(entry).isDirectory()),
+    );
     for (const folder of [root, ...inside.slice(0, MOST_TOP_FOLDERS)]) folders.set(folder, root);
   }
   return folders;
@@ -40,8 +47,14 @@ export class Watcher {
     for (const folder of this.watchers.keys()) if (!folders.has(folder)) this.drop(folder);
     for (const [folder, subject] of folders) {
       if (this.watchers.get(folder)) continue;
-      const start = (): fs.FSWatcher => fs.watch(folder, { recursive, persistent: false }, (_, name) => this.onChange(subject, name));
-      this.watchers.set(folder, attempt(start)?.on('error', () => this.drop(folder)));
+      const start = (): fs.FSWatcher =>
+        fs.watch(folder, { recursive, persistent: false }, (_, name) =>
+          this.onChange(subject, name),
+        );
+      this.watchers.set(
+        folder,
+        attempt(start)?.on('error', () => this.drop(folder)),
+      );
     }
   }
 

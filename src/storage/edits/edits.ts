@@ -20,13 +20,19 @@ export interface Edit extends Span {
   put: string | LazyBytes;
 }
 
-export const inOrder = <T extends Span>(edits: T[]): T[] => edits.sort((a, b) => a.start - b.start || a.end - b.end);
+export const inOrder = <T extends Span>(edits: T[]): T[] =>
+  edits.sort((a, b) => a.start - b.start || a.end - b.end);
 
-const pieceLength = (piece: Piece): number => (piece instanceof Uint8Array ? piece.length : lengthOf(piece));
+const pieceLength = (piece: Piece): number =>
+  piece instanceof Uint8Array ? piece.length : lengthOf(piece);
 
-export const lazyBytes = (...pieces: Piece[]): LazyBytes => ({ length: sum(pieces, pieceLength), pieces: () => pieces });
+export const lazyBytes = (...pieces: Piece[]): LazyBytes => ({
+  length: sum(pieces, pieceLength),
+  pieces: () => pieces,
+});
 
-export const growthOf = (edit: Edit): number => (typeof edit.put === 'string' ? Buffer.byteLength(edit.put) : edit.put.length) - lengthOf(edit);
+export const growthOf = (edit: Edit): number =>
+  (typeof edit.put === 'string' ? Buffer.byteLength(edit.put) : edit.put.length) - lengthOf(edit);
 
 /** Edits in order, none of which overlaps another. They are spelled afresh for each use, and only their places are held. */
 export class Edits implements Iterable<Edit> {
@@ -64,7 +70,8 @@ export class Edits implements Iterable<Edit> {
   }
 
   /** Where an offset that lies between edits ends up. */
-  readonly moved = (offset: number): number => offset + this.places().growths[this.countBefore(offset)];
+  readonly moved = (offset: number): number =>
+    offset + this.places().growths[this.countBefore(offset)];
 
   overlaps({ start, end }: Span): boolean {
     return (this.places().ends[this.countBefore(end) - 1] ?? 0) > start;
@@ -100,7 +107,10 @@ export class EditedSource implements ByteSource {
     while ((filled = this.readPieces(target, filled)) < target.length) {
       const edit = this.nextEdit;
       if (edit && this.position > edit.start) throw new Error('Two edits overlap.');
-      const step = edit?.start === this.position ? this.begin(edit) : this.source.read(target.subarray(filled, edit && filled + edit.start - this.position));
+      const step =
+        edit?.start === this.position
+          ? this.begin(edit)
+          : this.source.read(target.subarray(filled, edit && filled + edit.start - this.position));
       // A plain file answers at once, and waiting would cost more than the read.
       const copied = step instanceof Promise ? await step : step;
       if (copied === 0) break;
@@ -121,7 +131,10 @@ export class EditedSource implements ByteSource {
   private begin(edit: Edit): void | Promise<void> {
     this.position = edit.end;
     this.nextEdit = this.edits.next().value;
-    if (edit.put !== '') this.pieces = (typeof edit.put === 'string' ? [Buffer.from(edit.put)] : edit.put.pieces())[Symbol.iterator]();
+    if (edit.put !== '')
+      this.pieces = (typeof edit.put === 'string' ? [Buffer.from(edit.put)] : edit.put.pieces())[
+        Symbol.iterator
+      ]();
     return this.source.skip(lengthOf(edit));
   }
 
@@ -133,7 +146,11 @@ export class EditedSource implements ByteSource {
       else {
         const count = Math.min(target.length - filled, pieceLength(piece) - this.used);
         if (piece instanceof Uint8Array && piece.length === 1) target[filled] = piece[0];
-        else if (piece instanceof Uint8Array) target.set(count === piece.length ? piece : piece.subarray(this.used, this.used + count), filled);
+        else if (piece instanceof Uint8Array)
+          target.set(
+            count === piece.length ? piece : piece.subarray(this.used, this.used + count),
+            filled,
+          );
         else piece.from.read(target.subarray(filled, filled + count), piece.start + this.used);
         filled += count;
         if ((this.used += count) === pieceLength(piece)) {
@@ -146,13 +163,18 @@ export class EditedSource implements ByteSource {
   }
 }
 
-export async function haveSameBytes(first: ByteSource, second: ByteSource, meter: ProgressMeter): Promise<boolean> {
+export async function haveSameBytes(
+  first: ByteSource,
+  second: ByteSource,
+  meter: ProgressMeter,
+): Promise<boolean> {
   // Small to begin with, as most files are.
-  for (let [a, b] = [Buffer.allocUnsafe(16 << 10), Buffer.allocUnsafe(16 << 10)]; ; ) {
+  for (let [a, b] = [Buffer.allocUnsafe(16 << 10), Buffer.allocUnsafe(16 << 10)]; ;) {
     const count = await fill(first, a);
     if ((await fill(second, b)) !== count || a.compare(b, 0, count, 0, count) !== 0) return false;
     if (count === 0) return true;
-    if (count === a.length && count < 128 << 10) [a, b] = [Buffer.allocUnsafe(2 * count), Buffer.allocUnsafe(2 * count)];
+    if (count === a.length && count < 128 << 10)
+      [a, b] = [Buffer.allocUnsafe(2 * count), Buffer.allocUnsafe(2 * count)];
     await meter.advance(count);
   }
 }

@@ -45,7 +45,12 @@ export class Excerpts implements Disposable {
   }
 
   /** A compressed file cannot be read out of order, so just these stretches are copied to a file that has no name. */
-  static async open(transcript: string, compressed: boolean, spans: () => Iterable<Span>, meter: ProgressMeter): Promise<Excerpts> {
+  static async open(
+    transcript: string,
+    compressed: boolean,
+    spans: () => Iterable<Span>,
+    meter: ProgressMeter,
+  ): Promise<Excerpts> {
     if (!compressed) return new Excerpts(new OpenFile(transcript, 'r'));
     const name = path.join(path.dirname(transcript), '.agent-storage-spool.tmp');
     fs.rmSync(name, { force: true }); // Left, empty, by a run that died before it could unlink it.
@@ -64,7 +69,11 @@ export class Excerpts implements Disposable {
   /** Fills `target` from an offset in the transcript's content. */
   read(target: Uint8Array, offset: number): void {
     if (target.length === 0) return;
-    if (fs.readSync(this.file.descriptor, target, 0, target.length, this.positionOf(offset)) < target.length) throw refusals.changedMeanwhile();
+    if (
+      fs.readSync(this.file.descriptor, target, 0, target.length, this.positionOf(offset)) <
+      target.length
+    )
+      throw refusals.changedMeanwhile();
   }
 
   bytes(span: Span): Buffer {
@@ -83,7 +92,10 @@ export class Excerpts implements Disposable {
       this.arenaUsed = 0;
     }
     // It grows as needed, since most sessions are small. What is remembered stays valid in the arena before.
-    if (this.arenaUsed + lengthOf(span) > this.arena.length) this.arena = Buffer.allocUnsafeSlow(Math.min(ARENA_BYTES, 4 * (this.arenaUsed + lengthOf(span))));
+    if (this.arenaUsed + lengthOf(span) > this.arena.length)
+      this.arena = Buffer.allocUnsafeSlow(
+        Math.min(ARENA_BYTES, 4 * (this.arenaUsed + lengthOf(span))),
+      );
     bytes = this.arena.subarray(this.arenaUsed, (this.arenaUsed += lengthOf(span)));
     this.read(bytes, span.start);
     this.memory.set(span.start, bytes);
@@ -96,9 +108,11 @@ export class Excerpts implements Disposable {
       this.read(bytes, offset);
       return bytes;
     };
-    if (lengthOf(span) <= scratch.length) return `${hash('sha256', partFrom(span.start), 'base64url')}:${lengthOf(span)}`;
+    if (lengthOf(span) <= scratch.length)
+      return `${hash('sha256', partFrom(span.start), 'base64url')}:${lengthOf(span)}`;
     const hasher = createHash('sha256');
-    for (let offset = span.start; offset < span.end; offset += scratch.length) hasher.update(partFrom(offset));
+    for (let offset = span.start; offset < span.end; offset += scratch.length)
+      hasher.update(partFrom(offset));
     return `${hasher.digest('base64url')}:${lengthOf(span)}`;
   }
 
@@ -114,7 +128,7 @@ export class Excerpts implements Disposable {
     for (const run of runs) {
       room.require(lengthOf(run));
       await source.skip(run.start - position);
-      for (position = run.start; position < run.end; ) {
+      for (position = run.start; position < run.end;) {
         const count = await fill(source, buffer.subarray(0, run.end - position));
         if (count === 0) throw refusals.changedMeanwhile();
         this.file.write(buffer.subarray(0, count));

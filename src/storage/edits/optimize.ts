@@ -3,10 +3,21 @@ import { getOrAdd, sum } from '../../model/collections.ts';
 import type { ProgressMeter } from '../../system/progress-meter.ts';
 import type { ContentName } from '../../transcript/content-name.ts';
 import { type Copy, keyOf, sourceOf } from '../../transcript/copy-table.ts';
-import type { Duplicate, InlineDuplicate, ListDuplicate, TextDuplicate } from '../../transcript/duplicate.ts';
+import type {
+  Duplicate,
+  InlineDuplicate,
+  ListDuplicate,
+  TextDuplicate,
+} from '../../transcript/duplicate.ts';
 import type { TranscriptIndex } from '../../transcript/index.ts';
 import { formatReference, inPlace } from '../../transcript/inline-reference.ts';
-import { chainName, type RecipeSlot, type Step, withoutLineNumbers, writeRecipe } from '../../transcript/recipe.ts';
+import {
+  chainName,
+  type RecipeSlot,
+  type Step,
+  withoutLineNumbers,
+  writeRecipe,
+} from '../../transcript/recipe.ts';
 import type { ForkPoint } from '../../transcript/rules.ts';
 import { SpanList } from '../../transcript/span-list.ts';
 import { keepOnly, replace, type TextEdit } from '../../transcript/text-edit.ts';
@@ -27,7 +38,14 @@ function spansToRead(index: TranscriptIndex, duplicates: Iterable<Duplicate>): S
   const source = (copy: Copy): Span => sourceOf(index.copies, copy)!;
   const own = Iterator.from(duplicates).flatMap((duplicate) => {
     if (duplicate.form === 'list') return duplicate.gaps ?? [];
-    return [source(duplicate.copy), ...(duplicate.form === 'inline' ? wrappingOf(duplicate) : duplicate.numbered ? [duplicate] : [])];
+    return [
+      source(duplicate.copy),
+      ...(duplicate.form === 'inline'
+        ? wrappingOf(duplicate)
+        : duplicate.numbered
+          ? [duplicate]
+          : []),
+    ];
   });
   return [...own, ...index.listItems.map(source)];
 }
@@ -62,31 +80,49 @@ class ReferenceWriter {
 
   private endLine(): void {
     const { slot, steps } = this.line ?? {};
-    if (slot && steps) this.edits.push(writeRecipe(slot, [...(slot.recipe?.steps.map(({ step }) => step) ?? []), ...steps]));
+    if (slot && steps)
+      this.edits.push(
+        writeRecipe(slot, [...(slot.recipe?.steps.map(({ step }) => step) ?? []), ...steps]),
+      );
     this.line = undefined;
     this.edits.pack();
   }
 
   private swapInline(duplicate: InlineDuplicate): void {
     const { noun, copy, anchor } = duplicate;
-    const [before, after] = wrappingOf(duplicate).map((span) => this.excerpts.bytes(span).toString('base64url'));
-    const edit = replace(duplicate, inPlace(noun, formatReference({ noun, content: this.nameOf(copy), before, after }, anchor)));
+    const [before, after] = wrappingOf(duplicate).map((span) =>
+      this.excerpts.bytes(span).toString('base64url'),
+    );
+    const edit = replace(
+      duplicate,
+      inPlace(noun, formatReference({ noun, content: this.nameOf(copy), before, after }, anchor)),
+    );
     if (growthOf(edit) < 0) this.edits.push(edit);
   }
 
   private swapText(duplicate: TextDuplicate): void {
     const { copy, numbered, path: at } = duplicate;
     const bytes = lengthOf(duplicate);
-    if (numbered && !withoutLineNumbers(this.excerpts.bytes(this.sourceOf(copy)), bytes).equals(this.excerpts.bytes(duplicate))) return;
+    if (
+      numbered &&
+      !withoutLineNumbers(this.excerpts.bytes(this.sourceOf(copy)), bytes).equals(
+        this.excerpts.bytes(duplicate),
+      )
+    )
+      return;
     this.edits.push(replace(duplicate, ''));
-    this.addStep(duplicate.slot, numbered ? { at, numbered: this.nameOf(copy), bytes } : { at, text: this.nameOf(copy) });
+    this.addStep(
+      duplicate.slot,
+      numbered ? { at, numbered: this.nameOf(copy), bytes } : { at, text: this.nameOf(copy) },
+    );
   }
 
   private swapList(duplicate: ListDuplicate): void {
     const { listItems } = this.index;
     const unnamed: number[] = [];
     let shared = duplicate.last;
-    for (; shared >= 0 && !this.chains.has(shared); shared = listItems[shared].previous) unnamed.push(shared);
+    for (; shared >= 0 && !this.chains.has(shared); shared = listItems[shared].previous)
+      unnamed.push(shared);
     const prefix = this.chains.get(shared);
     let chain = prefix;
     const add = unnamed.reverse().map((item) => {
@@ -94,10 +130,20 @@ class ReferenceWriter {
       this.chains.set(item, (chain = chainName(chain, name)));
       return name;
     });
-    const edits = duplicate.keep.length > 0 ? keepOnly(duplicate, duplicate.keep) : [replace(duplicate, duplicate.whenEmpty)];
+    const edits =
+      duplicate.keep.length > 0
+        ? keepOnly(duplicate, duplicate.keep)
+        : [replace(duplicate, duplicate.whenEmpty)];
     for (const edit of edits) this.edits.push(edit);
-    const gaps = duplicate.gaps?.map((gap) => this.excerpts.bytes(gap).toString()) as [string, string, string] | undefined;
-    this.addStep(duplicate.slot, { at: duplicate.path, left: lengthOf(duplicate) + sum(edits, growthOf), prefix, add, gaps });
+    const gaps = duplicate.gaps?.map((gap) => this.excerpts.bytes(gap).toString()) as
+      [string, string, string] | undefined;
+    this.addStep(duplicate.slot, {
+      at: duplicate.path,
+      left: lengthOf(duplicate) + sum(edits, growthOf),
+      prefix,
+      add,
+      gaps,
+    });
   }
 
   private addStep(slot: RecipeSlot, step: Step): void {
@@ -115,9 +161,18 @@ class ReferenceWriter {
 }
 
 /** The edits that swap every unread repeat for a reference. They are proved before they count. */
-export async function optimizeEdits({ path, compressed, rules, index }: Transcript, forkPoints: ForkPoint[], meter: ProgressMeter): Promise<Edits> {
+export async function optimizeEdits(
+  { path, compressed, rules, index }: Transcript,
+  forkPoints: ForkPoint[],
+  meter: ProgressMeter,
+): Promise<Edits> {
   const duplicates = (): Iterable<Duplicate> => rules.unread(index, forkPoints);
-  using excerpts = await Excerpts.open(path, compressed, () => spansToRead(index, duplicates()), meter);
+  using excerpts = await Excerpts.open(
+    path,
+    compressed,
+    () => spansToRead(index, duplicates()),
+    meter,
+  );
   const writer = new ReferenceWriter(excerpts, index);
   for (const duplicate of duplicates()) {
     writer.swap(duplicate);

@@ -33,13 +33,20 @@ export class RestoredList implements LazyBytes {
   }
 
   get length(): number {
-    return this.endOf(this.last) + this.gaps[2].length - (this.omitted ? this.endOf(this.omitted) : 0);
+    return (
+      this.endOf(this.last) + this.gaps[2].length - (this.omitted ? this.endOf(this.omitted) : 0)
+    );
   }
 
   *pieces(): Generator<Piece> {
     const [open, between, close] = this.gaps;
     const chains: Chain[] = [];
-    for (let chain: Chain | undefined = this.last; chain && chain !== this.omitted; chain = chain.previous) chains.push(chain);
+    for (
+      let chain: Chain | undefined = this.last;
+      chain && chain !== this.omitted;
+      chain = chain.previous
+    )
+      chains.push(chain);
     for (const { item, count } of chains.reverse()) {
       yield count === 1 ? open : between;
       yield this.omitted ? item : (item.from.remembered(item) ?? item);
@@ -50,7 +57,10 @@ export class RestoredList implements LazyBytes {
   /** What follows its first bytes, provided that another list starts with the very same pieces. */
   after(length: number, other: RestoredList): LazyBytes | undefined {
     const shared = this.chainEndingAt(length);
-    const isShared = shared && shared === other.chainEndingAt(length) && (this.gaps === other.gaps || this.gaps.every((gap, i) => gap.equals(other.gaps[i])));
+    const isShared =
+      shared &&
+      shared === other.chainEndingAt(length) &&
+      (this.gaps === other.gaps || this.gaps.every((gap, i) => gap.equals(other.gaps[i])));
     return isShared ? new RestoredList(this.last, this.gaps, shared) : undefined;
   }
 

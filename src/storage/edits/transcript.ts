@@ -13,8 +13,17 @@ export interface Transcript {
   index: TranscriptIndex;
 }
 
-export async function readTranscript(path: string, rules: TranscriptRules, options: IndexOptions): Promise<Transcript> {
-  return { path, compressed: options.compressed ?? isCompressed(path), rules, index: (await indexTranscript(path, rules, options)).index };
+export async function readTranscript(
+  path: string,
+  rules: TranscriptRules,
+  options: IndexOptions,
+): Promise<Transcript> {
+  return {
+    path,
+    compressed: options.compressed ?? isCompressed(path),
+    rules,
+    index: (await indexTranscript(path, rules, options)).index,
+  };
 }
 
 /** Lets go of the findings that only working out edits needs, since checking them needs the memory. */

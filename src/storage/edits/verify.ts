@@ -11,15 +11,28 @@ import { readTranscript, type Transcript } from './transcript.ts';
 import { undoEdits } from './undo.ts';
 
 export function check(holds: boolean, fault: string): void {
-  if (!holds) throw new Error(`The new file did not pass its check (${fault}), so the original stays.`);
+  if (!holds)
+    throw new Error(`The new file did not pass its check (${fault}), so the original stays.`);
 }
 
 /** Reads the new file, which must have the same lines in the same state. */
-export async function readRewritten(original: Transcript, edits: Edits, temp: string, compressed: boolean, meter: ProgressMeter): Promise<Transcript> {
+export async function readRewritten(
+  original: Transcript,
+  edits: Edits,
+  temp: string,
+  compressed: boolean,
+  meter: ProgressMeter,
+): Promise<Transcript> {
   const rewritten = await readTranscript(temp, original.rules, { meter, compressed });
   const [was, is] = [original.index, rewritten.index];
   check(is.length === was.length + edits.growth, 'its length is wrong');
-  check(is.records === was.records && is.damagedLines === was.damagedLines && is.isTorn === was.isTorn && !is.problem, 'its lines differ');
+  check(
+    is.records === was.records &&
+      is.damagedLines === was.damagedLines &&
+      is.isTorn === was.isTorn &&
+      !is.problem,
+    'its lines differ',
+  );
   return rewritten;
 }
 
@@ -27,7 +40,11 @@ export async function readRewritten(original: Transcript, edits: Edits, temp: st
  * Takes out of both sides each stretch that on both sides repeats the same earlier one: in the original because the pass
  * compared them, and in the new file because they are spelled from the same items. If the rest is the same, so is the whole.
  */
-function withoutProvenRepeats({ provenRepeats }: TranscriptIndex, expected: Edits, actual: Edits): [Edits, Edits] {
+function withoutProvenRepeats(
+  { provenRepeats }: TranscriptIndex,
+  expected: Edits,
+  actual: Edits,
+): [Edits, Edits] {
   if (provenRepeats.length === 0) return [expected, actual];
   const edits = [...actual];
   const lists = new Map<number, { edit: Edit; list: RestoredList }>();
@@ -38,7 +55,11 @@ function withoutProvenRepeats({ provenRepeats }: TranscriptIndex, expected: Edit
   }
   const omissions: Edit[] = [];
   for (const repeat of provenRepeats) {
-    if (expected.overlaps(repeat) || expected.overlaps({ start: repeat.source, end: repeat.source + lengthOf(repeat) })) continue;
+    if (
+      expected.overlaps(repeat) ||
+      expected.overlaps({ start: repeat.source, end: repeat.source + lengthOf(repeat) })
+    )
+      continue;
     const later = lists.get(expected.moved(repeat.start));
     const earlier = lists.get(expected.moved(repeat.source));
     const rest = earlier && later?.list.after(lengthOf(repeat), earlier.list);
@@ -50,20 +71,32 @@ function withoutProvenRepeats({ provenRepeats }: TranscriptIndex, expected: Edit
 }
 
 /** Proves that Undo makes of the new file, from that file alone, exactly what it makes of the original. */
-export async function proveUndo(original: Transcript, rewritten: Transcript, meter: ProgressMeter): Promise<void> {
+export async function proveUndo(
+  original: Transcript,
+  rewritten: Transcript,
+  meter: ProgressMeter,
+): Promise<void> {
   using originalSources = new Sources(original.index);
   using rewrittenSources = new Sources(rewritten.index);
   const undoing = async (transcript: Transcript, sources: Sources): Promise<Edits> => {
     await sources.lookIn(transcript, meter);
     return undoEdits(transcript.index, sources.get);
   };
-  const [originalEdits, rewrittenEdits] = withoutProvenRepeats(original.index, await undoing(original, originalSources), await undoing(rewritten, rewrittenSources));
+  const [originalEdits, rewrittenEdits] = withoutProvenRepeats(
+    original.index,
+    await undoing(original, originalSources),
+    await undoing(rewritten, rewrittenSources),
+  );
   using expected = new EditedSource(openSource(original.path, original.compressed), originalEdits);
   using actual = new EditedSource(openSource(rewritten.path, rewritten.compressed), rewrittenEdits);
   check(await haveSameBytes(expected, actual, meter), 'Undo would not give the original back');
 }
 
-export async function proveSameContent(path: string, temp: string, meter: ProgressMeter): Promise<void> {
+export async function proveSameContent(
+  path: string,
+  temp: string,
+  meter: ProgressMeter,
+): Promise<void> {
   using expected = openSource(path);
   using actual = openSource(temp, true);
   check(await haveSameBytes(expected, actual, meter), 'it does not decode to the original');

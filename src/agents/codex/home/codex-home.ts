@@ -1,5 +1,12 @@
 import fs from 'node:fs';
-import { getOrAdd, memoized, once, reachable, Throttle, throttled } from '../../../model/collections.ts';
+import {
+  getOrAdd,
+  memoized,
+  once,
+  reachable,
+  Throttle,
+  throttled,
+} from '../../../model/collections.ts';
 import { type Session, sessionsByStore } from '../../../model/inventory.ts';
 import { type Refusal, refusals } from '../../../model/refusals.ts';
 import { SessionIds } from '../../../model/session-ids.ts';
@@ -60,11 +67,22 @@ export class CodexHome {
     const { files, unlisted } = listRollouts(this.homes);
     await this.known.update(files);
     const hidden: HiddenFork[] = [
-      ...unlisted.map(({ path, reason }) => ({ rolloutId: ANY_ROLLOUT, refusal: () => refusals.folderMayHoldFork(path, reason) })),
-      ...this.known.unreadable.map(({ path, rolloutId }) => ({ rolloutId, refusal: () => refusals.fileMayBeFork(path) })),
-      ...[...this.indexes].flatMap(([root, index]) => forksOnlyIndexed(this.host, root, this.homes, [...index.values()], this.known)),
+      ...unlisted.map(({ path, reason }) => ({
+        rolloutId: ANY_ROLLOUT,
+        refusal: () => refusals.folderMayHoldFork(path, reason),
+      })),
+      ...this.known.unreadable.map(({ path, rolloutId }) => ({
+        rolloutId,
+        refusal: () => refusals.fileMayBeFork(path),
+      })),
+      ...[...this.indexes].flatMap(([root, index]) =>
+        forksOnlyIndexed(this.host, root, this.homes, [...index.values()], this.known),
+      ),
     ];
-    this.newestHidden = hidden.reduce((newest, fork) => (fork.rolloutId > newest.rolloutId ? fork : newest), hidden[0]);
+    this.newestHidden = hidden.reduce(
+      (newest, fork) => (fork.rolloutId > newest.rolloutId ? fork : newest),
+      hidden[0],
+    );
     return this.known;
   }
 
@@ -74,7 +92,11 @@ export class CodexHome {
    */
   async recentLineage(file: string): Promise<Lineage> {
     const rollout = this.known.at(file);
-    const isStill = rollout && [rollout, ...this.known.dependentsOf(rollout.rolloutId)].every(({ path }) => fs.existsSync(path));
+    const isStill =
+      rollout &&
+      [rollout, ...this.known.dependentsOf(rollout.rolloutId)].every(({ path }) =>
+        fs.existsSync(path),
+      );
     if (isStill && !this.listing.isDue) return this.known;
     const ended = this.listing.start();
     await this.freshLineage();
@@ -91,7 +113,9 @@ export class CodexHome {
 
   /** Why there may be a fork of a rollout that the lineage lacks, going by the folders and by the indexes that can be read. */
   hiddenForkOf({ rolloutId }: Rollout): Refusal | undefined {
-    return this.newestHidden && this.newestHidden.rolloutId > rolloutId ? this.newestHidden.refusal() : undefined;
+    return this.newestHidden && this.newestHidden.rolloutId > rolloutId
+      ? this.newestHidden.refusal()
+      : undefined;
   }
 
   get hasHiddenForks(): boolean {
@@ -116,9 +140,18 @@ export class CodexHome {
   checkOwnsDatabases({ threadId, path: file }: Rollout): void {
     for (const [root, index] of this.indexes) {
       const indexed = index.get(threadId)?.path;
-      if (!indexed || resolvedPath(indexed) === resolvedPath(file) || this.homes.includes(resolvedPath(homeAround(indexed) ?? indexed))) continue;
-      const databases = ['state', 'thread_history'].flatMap((name) => databasesOf(this.host, root, name));
-      const outside = databases.map(({ path }) => resolvedPath(path)).find((database) => !isInside(root, database));
+      if (
+        !indexed ||
+        resolvedPath(indexed) === resolvedPath(file) ||
+        this.homes.includes(resolvedPath(homeAround(indexed) ?? indexed))
+      )
+        continue;
+      const databases = ['state', 'thread_history'].flatMap((name) =>
+        databasesOf(this.host, root, name),
+      );
+      const outside = databases
+        .map(({ path }) => resolvedPath(path))
+        .find((database) => !isInside(root, database));
       if (outside) throw refusals.databaseOfAnotherCopy(outside, indexed);
     }
   }
@@ -128,13 +161,21 @@ export class CodexHome {
    * This points the rows of these threads and of their subagents into this home.
    */
   adoptRows(threadIds: string[]): void {
-    const withSubagents = reachable(threadIds, (id) => this.indexedSubagentsOf(id).map((thread) => thread.id));
+    const withSubagents = reachable(threadIds, (id) =>
+      this.indexedSubagentsOf(id).map((thread) => thread.id),
+    );
     const rows = [...withSubagents].flatMap((id) => this.indexes.get(this.root)?.get(id) ?? []);
-    const foreign = rows.filter((row) => resolvedPath(homeAround(row.path) ?? this.root) !== this.root);
-    const index = foreign.length > 0 ? resolvedPath(stateDatabase(this.host, this.root)!.path) : undefined;
+    const foreign = rows.filter(
+      (row) => resolvedPath(homeAround(row.path) ?? this.root) !== this.root,
+    );
+    const index =
+      foreign.length > 0 ? resolvedPath(stateDatabase(this.host, this.root)!.path) : undefined;
     if (index === undefined || !isInside(this.root, index)) return;
     using database = openForWriting(index);
-    for (const { id, path } of foreign) database.prepare('UPDATE threads SET rollout_path = ? WHERE id = ?').run(samePlaceIn(this.root, path), id);
+    for (const { id, path } of foreign)
+      database
+        .prepare('UPDATE threads SET rollout_path = ? WHERE id = ?')
+        .run(samePlaceIn(this.root, path), id);
   }
 
   private readIndexes(): void {
@@ -144,12 +185,19 @@ export class CodexHome {
     this.indexes = new Map();
     for (const root of this.homes) {
       try {
-        this.indexes.set(root, new Map(readIndexedThreads(this.host, root).map((thread) => [thread.id, thread])));
+        this.indexes.set(
+          root,
+          new Map(readIndexedThreads(this.host, root).map((thread) => [thread.id, thread])),
+        );
       } catch (error) {
         this.fault = refusals.unreadableProtection(`Codex's index in ${root}`, error);
       }
     }
-    const subagents = this.indexes.get(this.root)?.values().filter((thread) => thread.parentId) ?? [];
+    const subagents =
+      this.indexes
+        .get(this.root)
+        ?.values()
+        .filter((thread) => thread.parentId) ?? [];
     this.indexedSubagents = Map.groupBy(subagents, (thread) => thread.parentId);
   }
 
@@ -165,16 +213,24 @@ export class CodexHome {
         return [];
       }
     });
-    return { pinned: new SessionIds(pins), saved: new SessionIds(lists.flatMap((list) => list?.saved ?? [])), fault };
+    return {
+      pinned: new SessionIds(pins),
+      saved: new SessionIds(lists.flatMap((list) => list?.saved ?? [])),
+      fault,
+    };
   }
 }
 
-const projectListsFor = memoized((context: BackendContext) => throttled(() => new ProjectLists(context.host, context.settings().settings)));
+const projectListsFor = memoized((context: BackendContext) =>
+  throttled(() => new ProjectLists(context.host, context.settings().settings)),
+);
 
 export const projectListsOf = (context: BackendContext): ProjectLists => projectListsFor(context)();
 
 const homesFor = memoized(({ host, inventory }: BackendContext) => {
-  const roots = inventory.stores.filter((store) => store.agent === 'codex').map((store) => store.root);
+  const roots = inventory.stores
+    .filter((store) => store.agent === 'codex')
+    .map((store) => store.root);
   return { sharing: new SharedHomes(host, roots), opened: new Map<string, CodexHome>() };
 });
 
@@ -182,5 +238,9 @@ const homesFor = memoized(({ host, inventory }: BackendContext) => {
 export function codexHomeAt(root: string, context: BackendContext, homes?: string[]): CodexHome {
   const { sharing, opened } = homesFor(context);
   const key = [root, ...(homes ?? [])].join('\n');
-  return getOrAdd(opened, key, () => new CodexHome(context, [...new Set([root, ...(homes ?? sharing.with(root))])]));
+  return getOrAdd(
+    opened,
+    key,
+    () => new CodexHome(context, [...new Set([root, ...(homes ?? sharing.with(root))])]),
+  );
 }

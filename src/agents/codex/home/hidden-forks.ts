@@ -17,7 +17,8 @@ export interface HiddenFork {
   refusal(): Refusal;
 }
 
-const rolloutIdOf = (thread: IndexedThread): string => rolloutName(thread.path)?.rolloutId ?? thread.id;
+const rolloutIdOf = (thread: IndexedThread): string =>
+  rolloutName(thread.path)?.rolloutId ?? thread.id;
 
 /**
  * Which of these rollouts are forks, as far as the projection knows them. A fork counts its records on from its base,
@@ -33,7 +34,9 @@ function forksByProjection(host: Host, root: string, rolloutIds: string[]): Map<
          FROM thread_history_projection_state s WHERE thread_id = ?`,
       )
       .pluck();
-    const known = rolloutIds.map((id) => [id, firstOrdinal.get(id)] as const).filter(([, ordinal]) => ordinal !== undefined);
+    const known = rolloutIds
+      .map((id) => [id, firstOrdinal.get(id)] as const)
+      .filter(([, ordinal]) => ordinal !== undefined);
     return new Map(known.map(([id, ordinal]) => [id, ordinal! > 1]));
   });
 }
@@ -42,13 +45,22 @@ function forksByProjection(host: Host, root: string, rolloutIds: string[]): Map<
 function mayBeAway(file: string, root: string): boolean {
   const here = samePlaceIn(root, file);
   // Nobody mounts a disk for one day's sessions, so that folder may well be empty.
-  const isDayHere = /\d{4}[\\/]\d\d[\\/]\d\d$/.test(path.dirname(here)) && fs.existsSync(path.dirname(here));
+  const isDayHere =
+    /\d{4}[\\/]\d\d[\\/]\d\d$/.test(path.dirname(here)) && fs.existsSync(path.dirname(here));
   return !isDayHere && !isGoneFromItsVolume(here);
 }
 
 /** The threads that a home's index lists and that are in none of our folders, unless we know that they are no forks. */
-export function forksOnlyIndexed(host: Host, root: string, homes: string[], threads: IndexedThread[], lineage: Lineage): HiddenFork[] {
-  const missing = threads.filter((thread) => thread.historyMode !== 'legacy' && lineage.withId(rolloutIdOf(thread)).length === 0);
+export function forksOnlyIndexed(
+  host: Host,
+  root: string,
+  homes: string[],
+  threads: IndexedThread[],
+  lineage: Lineage,
+): HiddenFork[] {
+  const missing = threads.filter(
+    (thread) => thread.historyMode !== 'legacy' && lineage.withId(rolloutIdOf(thread)).length === 0,
+  );
   if (missing.length === 0) return [];
   const wasRemoved = readRemovedThreads(host);
   const isFork = attempt(() => forksByProjection(host, root, missing.map(rolloutIdOf)));
@@ -57,7 +69,11 @@ export function forksOnlyIndexed(host: Host, root: string, homes: string[], thre
     const isElsewhere = [thread.path, `${thread.path}.zst`].some((file) => fs.existsSync(file));
     const named = homeAround(thread.path);
     // The index of a copy names the files of the original, whose forks read the original's bases.
-    const isOfAnotherHome = isElsewhere && named !== undefined && !homes.includes(resolvedPath(named)) && isCodexHome(named);
+    const isOfAnotherHome =
+      isElsewhere &&
+      named !== undefined &&
+      !homes.includes(resolvedPath(named)) &&
+      isCodexHome(named);
     if (isOfAnotherHome || homes.some((home) => wasRemoved(home, thread.id))) return [];
     if (!(isFork?.get(rolloutId) ?? (isElsewhere || mayBeAway(thread.path, root)))) return [];
     return { rolloutId, refusal: () => refusals.missingThreadMayBeFork(thread.id, thread.path) };

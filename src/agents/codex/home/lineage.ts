@@ -19,11 +19,13 @@ export interface Rollout extends RolloutName {
 export const VERSION_DIGIT = 14;
 
 /** An id that names no rollout, and differs in one byte, so that a write of it cannot be torn. */
-export const detachedId = (rolloutId: string): string => `${rolloutId.slice(0, VERSION_DIGIT)}f${rolloutId.slice(VERSION_DIGIT + 1)}`;
+export const detachedId = (rolloutId: string): string =>
+  `${rolloutId.slice(0, VERSION_DIGIT)}f${rolloutId.slice(VERSION_DIGIT + 1)}`;
 
 export const isPaginated = (rollout: Rollout): boolean => rollout.head?.historyMode === 'paginated';
 
-export const isDetached = (head: Head | undefined): boolean => head?.base?.rolloutId[VERSION_DIGIT] === 'f';
+export const isDetached = (head: Head | undefined): boolean =>
+  head?.base?.rolloutId[VERSION_DIGIT] === 'f';
 
 /** Reads a fork's first line again. */
 export async function reread(fork: Rollout): Promise<void> {
@@ -70,9 +72,12 @@ export class Lineage {
       getOrAdd(this.byId, rollout.rolloutId, () => []).push(rollout);
       getOrAdd(this.byThread, rollout.threadId, () => []).push(rollout);
       if (rollout.head?.historyMode === UNKNOWN_BASE) this.unreadable.push(rollout);
-      if (rollout.head?.parentId) getOrAdd(this.byParent, rollout.head.parentId, () => []).push(rollout);
-      if (rollout.head?.base) getOrAdd(this.byBase, detachedId(rollout.head.base.rolloutId), () => []).push(rollout);
-      else if (rollout.head?.forkedFrom) getOrAdd(this.byOrigin, rollout.head.forkedFrom, () => []).push(rollout);
+      if (rollout.head?.parentId)
+        getOrAdd(this.byParent, rollout.head.parentId, () => []).push(rollout);
+      if (rollout.head?.base)
+        getOrAdd(this.byBase, detachedId(rollout.head.base.rolloutId), () => []).push(rollout);
+      else if (rollout.head?.forkedFrom)
+        getOrAdd(this.byOrigin, rollout.head.forkedFrom, () => []).push(rollout);
     }
   }
 
@@ -89,8 +94,14 @@ export class Lineage {
 
   /** The rollout that a fork's `history_base` names, attached or not. */
   baseNamed(id: string): Rollout | undefined {
-    const attachedIds = Array.from('0123456789abcde', (digit) => id.slice(0, VERSION_DIGIT) + digit + id.slice(VERSION_DIGIT + 1));
-    return [id, ...attachedIds].values().map((candidate) => this.withId(candidate)[0]).find(Boolean);
+    const attachedIds = Array.from(
+      '0123456789abcde',
+      (digit) => id.slice(0, VERSION_DIGIT) + digit + id.slice(VERSION_DIGIT + 1),
+    );
+    return [id, ...attachedIds]
+      .values()
+      .map((candidate) => this.withId(candidate)[0])
+      .find(Boolean);
   }
 
   rolloutsOf({ transcripts }: Session): Rollout[] {
@@ -107,7 +118,9 @@ export class Lineage {
 
   /** The files with this id. The one that Codex reads comes first. */
   withId(rolloutId: string): Rollout[] {
-    return (this.byId.get(rolloutId) ?? []).toSorted((a, b) => Number(isCompressed(a.path)) - Number(isCompressed(b.path)));
+    return (this.byId.get(rolloutId) ?? []).toSorted(
+      (a, b) => Number(isCompressed(a.path)) - Number(isCompressed(b.path)),
+    );
   }
 
   dependentsOf(rolloutId: string): Rollout[] {
@@ -128,8 +141,14 @@ export class Lineage {
   private pointsIn(rollout: Rollout, seen: Set<Rollout>): ForkPoint[] {
     seen.add(rollout);
     return this.dependentsOf(rollout.rolloutId).map((fork) => {
-      const points = [{ offset: Infinity, turnsBack: RECENT_TURNS }, ...(seen.has(fork) ? [] : this.pointsIn(fork, seen))];
-      const past = points.map(({ offset, turnsBack }) => turnsBack - (fork.head!.turnStarts ?? []).filter((start) => start < offset).length);
+      const points = [
+        { offset: Infinity, turnsBack: RECENT_TURNS },
+        ...(seen.has(fork) ? [] : this.pointsIn(fork, seen)),
+      ];
+      const past = points.map(
+        ({ offset, turnsBack }) =>
+          turnsBack - (fork.head!.turnStarts ?? []).filter((start) => start < offset).length,
+      );
       return { offset: fork.head!.base!.offset, turnsBack: Math.max(0, ...past) };
     });
   }
@@ -139,7 +158,10 @@ export class Lineage {
     if (!ids) return undefined;
     const rollout: Rollout = { path: name, ...ids, head: undefined };
     try {
-      rollout.head = await this.remember(typeof file === 'string' ? storedFile(file, fs.statSync(file)) : file, readHead);
+      rollout.head = await this.remember(
+        typeof file === 'string' ? storedFile(file, fs.statSync(file)) : file,
+        readHead,
+      );
     } catch (error) {
       if (isMissing(error)) return undefined;
       // Codex cannot read a damaged file either.
@@ -150,8 +172,12 @@ export class Lineage {
 }
 
 /** For each rollout, where others continue it. Only forks and their bases are held, which are few. */
-export async function findForkPoints(files: StoredFile[], remember: Remember): Promise<(file: string) => ForkPoint[]> {
-  const idOf = ({ path: file }: StoredFile): string => detachedId(rolloutName(file)?.rolloutId ?? '');
+export async function findForkPoints(
+  files: StoredFile[],
+  remember: Remember,
+): Promise<(file: string) => ForkPoint[]> {
+  const idOf = ({ path: file }: StoredFile): string =>
+    detachedId(rolloutName(file)?.rolloutId ?? '');
   const related = new Set<string>();
   for (const file of files) {
     const base = (await remember(file, readHead).catch(() => undefined))?.base;

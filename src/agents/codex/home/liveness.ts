@@ -14,14 +14,17 @@ export const lockFolder = (root: string): string => path.join(root, 'thread-writ
 
 export const coordinationFile = (folder: string): string => path.join(folder, '.coordination.lock');
 
-const threadLocks = (root: string): string[] => entriesOf(lockFolder(root)).filter((file) => !path.basename(file).startsWith('.'));
+const threadLocks = (root: string): string[] =>
+  entriesOf(lockFolder(root)).filter((file) => !path.basename(file).startsWith('.'));
 
 const isCodex = isProgram('codex');
 
-const isUpdater = ({ command }: RunningProcess): boolean => command.includes(' daemon pid-update-loop');
+const isUpdater = ({ command }: RunningProcess): boolean =>
+  command.includes(' daemon pid-update-loop');
 
 /** SQLite keeps this file while a database is open. It also stays after a crash. */
-export const hasOpenDatabase = (root: string): boolean => entriesOf(root).some((file) => file.endsWith('.sqlite-shm'));
+export const hasOpenDatabase = (root: string): boolean =>
+  entriesOf(root).some((file) => file.endsWith('.sqlite-shm'));
 
 function isHeld(file: string): boolean {
   try {
@@ -54,30 +57,57 @@ export function useCheck(root: string, { activity }: Surroundings): UseCheck {
   const mayBeUnlocked = process.platform === 'win32' && !fs.existsSync(lockFolder(root));
   return ({ id, transcripts }) => {
     const lock = locks.get(id);
-    const isLocked = lock !== undefined && (activity.isPassive || activity.openFiles().holdersIn(lock).length > 0);
-    const isOpen = transcripts.some((file) => activity.openFiles().has(file.path) || (mayBeUnlocked && isRecent(file.modified) && activity.find(isCodex)));
+    const isLocked =
+      lock !== undefined && (activity.isPassive || activity.openFiles().holdersIn(lock).length > 0);
+    const isOpen = transcripts.some(
+      (file) =>
+        activity.openFiles().has(file.path) ||
+        (mayBeUnlocked && isRecent(file.modified) && activity.find(isCodex)),
+    );
     return isLocked || isOpen ? refusals.threadOpen() : undefined;
   };
 }
 
-export function explainProcess(running: RunningProcess, store: Store, host: Host): Blocker | undefined {
+export function explainProcess(
+  running: RunningProcess,
+  store: Store,
+  host: Host,
+): Blocker | undefined {
   const { pid, command } = running;
   // Its path may have spaces, which only its arguments then make up for.
   if (!isCodex(running) && !/[\\/]codex(\.exe)?"? app-server/.test(command)) return undefined;
   if (isUpdater(running)) {
-    return { remedy: `End process ${pid}`, detail: "It is Codex's updater, which stays when Codex quits.", isBystander: true };
+    return {
+      remedy: `End process ${pid}`,
+      detail: "It is Codex's updater, which stays when Codex quits.",
+      isBystander: true,
+    };
   }
   if (command.includes(' --managed-daemon')) {
     const isUsualHome = store.root === resolvedPath(path.join(host.home, '.codex'));
     const where = isUsualHome ? '' : ` The command needs CODEX_HOME set to ${store.root}.`;
-    return { remedy: 'Quit Codex and run "codex app-server daemon stop"', detail: `Its background server (process ${pid}) stays when you quit.${where}` };
+    return {
+      remedy: 'Quit Codex and run "codex app-server daemon stop"',
+      detail: `Its background server (process ${pid}) stays when you quit.${where}`,
+    };
   }
-  return quit(store, command.includes('openai.chatgpt-') ? "It runs in your editor's Codex extension, until you close that window." : undefined);
+  return quit(
+    store,
+    command.includes('openai.chatgpt-')
+      ? "It runs in your editor's Codex extension, until you close that window."
+      : undefined,
+  );
 }
 
 export function whyRunning(store: Store, surroundings: Surroundings): Blocker | undefined {
   // Windows does not tell us what is open.
-  const running = process.platform === 'win32' && hasOpenDatabase(store.root) ? surroundings.activity.find((other) => isCodex(other) && !isUpdater(other)) : undefined;
-  if (running) return explainProcess(running, store, surroundings.host) ?? quitProcess(store, running);
-  return hasLockedThread(store.root) ? quit(store, 'It has a thread of this home open, perhaps from a container or as another user.') : undefined;
+  const running =
+    process.platform === 'win32' && hasOpenDatabase(store.root)
+      ? surroundings.activity.find((other) => isCodex(other) && !isUpdater(other))
+      : undefined;
+  if (running)
+    return explainProcess(running, store, surroundings.host) ?? quitProcess(store, running);
+  return hasLockedThread(store.root)
+    ? quit(store, 'It has a thread of this home open, perhaps from a container or as another user.')
+    : undefined;
 }

@@ -10,12 +10,25 @@ import { entriesOf, readText, resolvedPath } from '../../../system/files.ts';
 import { expandHome, type Host } from '../../../system/host.ts';
 import { foldersOfHomes } from './layout.ts';
 
-const NotArray = v.custom<object>((value) => !Array.isArray(value), 'Invalid type: Expected an object');
-const SavedKey = v.pipe(v.string(), v.regex(/^saved[-_ ]?sessions$/i, 'is not "savedSessions", and may be meant to protect something'));
+const NotArray = v.custom<object>(
+  (value) => !Array.isArray(value),
+  'Invalid type: Expected an object',
+);
+const SavedKey = v.pipe(
+  v.string(),
+  v.regex(
+    /^saved[-_ ]?sessions$/i,
+    'is not "savedSessions", and may be meant to protect something',
+  ),
+);
 const SavedId = v.pipe(v.string(), v.check(looksLikeId, 'is not the id of a session'));
 const Home = v.pipe(NotArray, v.record(SavedKey, v.array(SavedId)));
 const ProjectListFile = v.strictObject(
-  { homes: v.pipe(NotArray, v.record(v.string(), Home)), $schema: v.optional(v.unknown()), version: v.optional(v.literal(1)) },
+  {
+    homes: v.pipe(NotArray, v.record(v.string(), Home)),
+    $schema: v.optional(v.unknown()),
+    version: v.optional(v.literal(1)),
+  },
   'is missing, or not a part of a project list',
 );
 
@@ -31,7 +44,8 @@ export interface Listed {
   fault?: string;
 }
 
-type ProjectList = { written: number; savedByHome: Map<string, string[]>; fault?: undefined } | { fault: string };
+type ProjectList =
+  { written: number; savedByHome: Map<string, string[]>; fault?: undefined } | { fault: string };
 
 /** The homes that a key names: by a folder's name or by its path, with or without a slash at the end. */
 function homesNamedBy(key: string, folders: string[], host: Host): string[] {
@@ -41,7 +55,8 @@ function homesNamedBy(key: string, folders: string[], host: Host): string[] {
     const home = path.resolve(folder, spelled);
     return keyOf(path.dirname(home)) === keyOf(folder) ? home : [];
   });
-  if (homes.length === 0) throw new Error(`"${key}" is not a folder directly in ${folders.join(' or ')}`);
+  if (homes.length === 0)
+    throw new Error(`"${key}" is not a folder directly in ${folders.join(' or ')}`);
   return homes;
 }
 
@@ -52,11 +67,14 @@ function readProjectList(file: string, folders: string[], host: Host): ProjectLi
     if (homes.length === 0) return { fault: `The project list ${file} is empty` };
     const savedByHome = new Map<string, string[]>();
     for (const [key, home] of homes) {
-      for (const root of homesNamedBy(key, folders, host)) getOrAdd(savedByHome, keyOf(root), () => []).push(...Object.values(home).flat());
+      for (const root of homesNamedBy(key, folders, host))
+        getOrAdd(savedByHome, keyOf(root), () => []).push(...Object.values(home).flat());
     }
     return { written, savedByHome };
   } catch (error) {
-    return { fault: `The project list ${file} cannot be read (${v.isValiError(error) ? describeIssue(error.issues[0]) : reasonOf(error)})` };
+    return {
+      fault: `The project list ${file} cannot be read (${v.isValiError(error) ? describeIssue(error.issues[0]) : reasonOf(error)})`,
+    };
   }
 }
 
@@ -71,8 +89,14 @@ export class ProjectLists {
       const list = readProjectList(file, folders, host);
       for (const folder of folders) {
         // Such a list was more likely written for another folder than to give up every home in this one.
-        const namesNone = list.fault === undefined && !entriesOf(folder).some((root) => list.savedByHome.has(keyOf(root)));
-        getOrAdd(this.byFolder, keyOf(folder), () => []).push(namesNone ? { fault: `The project list ${file} names no folder that is in ${folder}` } : list);
+        const namesNone =
+          list.fault === undefined &&
+          !entriesOf(folder).some((root) => list.savedByHome.has(keyOf(root)));
+        getOrAdd(this.byFolder, keyOf(folder), () => []).push(
+          namesNone
+            ? { fault: `The project list ${file} names no folder that is in ${folder}` }
+            : list,
+        );
       }
     }
   }
@@ -82,7 +106,9 @@ export class ProjectLists {
     const lists = this.byFolder.get(keyOf(path.dirname(root)));
     if (!lists) return undefined;
     const readable = lists.filter((list) => list.fault === undefined);
-    const entries = readable.map((list) => list.savedByHome.get(keyOf(root))).filter((saved) => saved !== undefined);
+    const entries = readable
+      .map((list) => list.savedByHome.get(keyOf(root)))
+      .filter((saved) => saved !== undefined);
     return {
       saved: entries.length > 0 ? entries.flat() : undefined,
       written: Math.min(...readable.map((list) => list.written)),

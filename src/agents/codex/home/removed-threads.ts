@@ -14,7 +14,9 @@ export function noteRemovedThreads(host: Host, root: string, threadIds: string[]
   if (threadIds.length === 0) return;
   attempt(() => {
     makeFolder(path.dirname(fileOf(host)));
-    fs.appendFileSync(fileOf(host), threadIds.map((id) => `${lineOf(root, id)}\n`).join(''), { mode: 0o600 });
+    fs.appendFileSync(fileOf(host), threadIds.map((id) => `${lineOf(root, id)}\n`).join(''), {
+      mode: 0o600,
+    });
   });
 }
 

@@ -20,7 +20,14 @@ const OPENING_RECORDS = 100;
 const OPENING_SHAPE: Shape = {
   keys: {
     type: LABEL,
-    payload: { keys: { ...HEAD_KEYS, type: LABEL, message: LABEL, item: { keys: { type: LABEL, content: { items: { keys: { text: LABEL } } } } } } },
+    payload: {
+      keys: {
+        ...HEAD_KEYS,
+        type: LABEL,
+        message: LABEL,
+        item: { keys: { type: LABEL, content: { items: { keys: { text: LABEL } } } } },
+      },
+    },
   },
 };
 
@@ -53,16 +60,27 @@ async function readNames(root: string): Promise<Map<string | undefined, string |
   if (!fs.existsSync(file)) return names;
   const shape = { keys: { id: LABEL, thread_name: LABEL } };
   // Without it, the first message is the title.
-  await readLines(file, shape, ({ record }) => void names.set(record?.label('id'), record?.label('thread_name'))).catch(() => {});
+  await readLines(
+    file,
+    shape,
+    ({ record }) => void names.set(record?.label('id'), record?.label('thread_name')),
+  ).catch(() => {});
   return names;
 }
 
-function originOf(source: string | null | undefined, originator: string | null | undefined): Origin {
+function originOf(
+  source: string | null | undefined,
+  originator: string | null | undefined,
+): Origin {
   if (source === 'cli' || source === 'exec') return 'cli';
   if (source?.includes('subagent')) return 'subagent';
   if (source !== 'vscode') return 'other';
   // Every app-server client is "vscode", the terminal UI and the desktop app too.
-  return /(^|[_-])(tui|cli|exec)/.test(originator ?? '') ? 'cli' : /desktop/i.test(originator ?? '') ? 'other' : 'editor';
+  return /(^|[_-])(tui|cli|exec)/.test(originator ?? '')
+    ? 'cli'
+    : /desktop/i.test(originator ?? '')
+      ? 'other'
+      : 'editor';
 }
 
 function threadRows({ host, root, problems }: Listing): Map<string, ThreadRow> {
@@ -71,7 +89,10 @@ function threadRows({ host, root, problems }: Listing): Map<string, ThreadRow> {
     const database = stateDatabase(host, root);
     return database ? readThreads((file = database.path)) : new Map();
   } catch (error) {
-    problems.push({ path: file, reason: `The thread database cannot be read (${reasonOf(error)}), so sessions are listed from their rollouts.` });
+    problems.push({
+      path: file,
+      reason: `The thread database cannot be read (${reasonOf(error)}), so sessions are listed from their rollouts.`,
+    });
     return new Map();
   }
 }
@@ -108,8 +129,13 @@ export async function listCodexSessions(listing: Listing): Promise<FoundSession[
     const current = transcripts.at(-1)!;
     const opening: Opening = row?.title
       ? {}
-      : await listing.remember(transcripts[0], readOpening).catch((error) => ({ problem: reasonOf(error) }));
-    const parentId = row?.parentId ?? /"parent_thread_id":\s*"([^"]+)"/.exec(row?.source ?? '')?.[1] ?? opening.head?.parentId;
+      : await listing
+          .remember(transcripts[0], readOpening)
+          .catch((error) => ({ problem: reasonOf(error) }));
+    const parentId =
+      row?.parentId ??
+      /"parent_thread_id":\s*"([^"]+)"/.exec(row?.source ?? '')?.[1] ??
+      opening.head?.parentId;
     const archived = current.path.includes(archive);
     sessions.push({
       id,
@@ -118,7 +144,12 @@ export async function listCodexSessions(listing: Listing): Promise<FoundSession[
       project: row?.cwd ?? opening.head?.cwd ?? null,
       lastUsed: row?.updated ?? current.modified,
       bytes: sum(transcripts, (file) => file.bytes),
-      origin: parentId ? 'subagent' : originOf(row?.source ?? opening.head?.source, row?.originator ?? opening.head?.originator),
+      origin: parentId
+        ? 'subagent'
+        : originOf(
+            row?.source ?? opening.head?.source,
+            row?.originator ?? opening.head?.originator,
+          ),
       parentId,
       category: archived ? 'archived' : 'sessions',
       archived,

@@ -14,7 +14,9 @@ export class SharedHomes {
 
   private readonly knownByFolder = once(() => {
     const byFolder = new Map<string, string[]>();
-    for (const root of this.known) for (const identity of this.foldersOf(root).identities) getOrAdd(byFolder, identity, () => []).push(root);
+    for (const root of this.known)
+      for (const identity of this.foldersOf(root).identities)
+        getOrAdd(byFolder, identity, () => []).push(root);
     return byFolder;
   });
 
@@ -25,16 +27,29 @@ export class SharedHomes {
 
   /** The home itself comes first. */
   with(root: string): string[] {
-    return [...reachable([root], (home) => getOrAdd(this.neighbours, home, () => this.sharingWith(home)))];
+    return [
+      ...reachable([root], (home) => getOrAdd(this.neighbours, home, () => this.sharingWith(home))),
+    ];
   }
 
   private sharingWith(root: string): string[] {
     const { identities, linkTargets } = this.foldersOf(root);
     // A home that no setting names still shows where our links lead, and in the paths of our index.
-    const indexed = attempt(() => readIndexedThreads(this.host, root).map((thread) => thread.path)) ?? [];
-    const named = [...new Set([...linkTargets, ...indexed].map(homeAround))].flatMap((home) => (home && realPathOf(home)) || []);
-    const unlisted = named.filter((home) => home !== root && isCodexHome(home) && !this.foldersOf(home).identities.isDisjointFrom(identities));
-    return [...new Set([...identities].flatMap((identity) => this.knownByFolder().get(identity) ?? [])), ...unlisted];
+    const indexed =
+      attempt(() => readIndexedThreads(this.host, root).map((thread) => thread.path)) ?? [];
+    const named = [...new Set([...linkTargets, ...indexed].map(homeAround))].flatMap(
+      (home) => (home && realPathOf(home)) || [],
+    );
+    const unlisted = named.filter(
+      (home) =>
+        home !== root &&
+        isCodexHome(home) &&
+        !this.foldersOf(home).identities.isDisjointFrom(identities),
+    );
+    return [
+      ...new Set([...identities].flatMap((identity) => this.knownByFolder().get(identity) ?? [])),
+      ...unlisted,
+    ];
   }
 
   private foldersOf(root: string): Pick<RolloutFolders, 'identities' | 'linkTargets'> {

@@ -25,14 +25,22 @@ const PINNED_SECTION = '01984de2-8f74-7c91-a3b2-5c5e937cf318';
 const NEWEST_INDEX = 5;
 
 /** SQL for what differs between versions: columns and tables come and go. */
-function dialectOf(database: Database): { column(name: string): string; parent: string; isPinned: string } {
+function dialectOf(database: Database): {
+  column(name: string): string;
+  parent: string;
+  isPinned: string;
+} {
   const columns = new Set(columnsOf(database, 'threads'));
   const tables = tablesOf(database);
   const column = (name: string): string => (columns.has(name) ? `t.${name}` : 'NULL');
-  const pinnedSections = tables.includes('thread_sections') ? ` UNION SELECT id FROM thread_sections WHERE name = 'Pinned'` : '';
+  const pinnedSections = tables.includes('thread_sections')
+    ? ` UNION SELECT id FROM thread_sections WHERE name = 'Pinned'`
+    : '';
   return {
     column,
-    parent: tables.includes('thread_spawn_edges') ? '(SELECT parent_thread_id FROM thread_spawn_edges WHERE child_thread_id = t.id)' : 'NULL',
+    parent: tables.includes('thread_spawn_edges')
+      ? '(SELECT parent_thread_id FROM thread_spawn_edges WHERE child_thread_id = t.id)'
+      : 'NULL',
     isPinned: `(${column('is_pinned')} OR ${column('thread_section_id')} IN (SELECT '${PINNED_SECTION}'${pinnedSections}))`,
   };
 }
@@ -51,12 +59,17 @@ function selectThreads(database: Database): ThreadRow[] {
     .all();
 }
 
-export const stateDatabase = (host: Host, root: string): { path: string; version: number } | undefined => databasesOf(host, root, 'state')[0];
+export const stateDatabase = (
+  host: Host,
+  root: string,
+): { path: string; version: number } | undefined => databasesOf(host, root, 'state')[0];
 
 /** Codex itself sometimes leaves a write-ahead log without its index file. */
-export const readCodexDatabase = <T>(file: string, read: (database: Database) => T): T => readDatabase(file, read, { mayCopy: true });
+export const readCodexDatabase = <T>(file: string, read: (database: Database) => T): T =>
+  readDatabase(file, read, { mayCopy: true });
 
-export const readThreads = (file: string): Map<string, ThreadRow> => new Map(readCodexDatabase(file, selectThreads).map((row) => [row.id, row]));
+export const readThreads = (file: string): Map<string, ThreadRow> =>
+  new Map(readCodexDatabase(file, selectThreads).map((row) => [row.id, row]));
 
 /** Where the index says that a thread is. */
 export interface IndexedThread {
@@ -81,12 +94,21 @@ const DesktopState = v.object({ 'pinned-thread-ids': v.optional(v.array(v.string
 
 /** The desktop app's own pins. Throws if they cannot be read. */
 export const desktopPins = (root: string): Set<string> =>
-  new Set(v.parse(DesktopState, readIfExists(path.join(root, '.codex-global-state.json'), readJson) ?? {})['pinned-thread-ids']);
+  new Set(
+    v.parse(
+      DesktopState,
+      readIfExists(path.join(root, '.codex-global-state.json'), readJson) ?? {},
+    )['pinned-thread-ids'],
+  );
 
 /** Throws if there may be pins that we cannot read. */
 export function readPins(host: Host, root: string): string[] {
   const index = stateDatabase(host, root);
   if (index && index.version > NEWEST_INDEX) throw new Error(`${index.path} is newer than we know`);
-  const selectPinned = (database: Database): string[] => database.prepare<[], string>(`SELECT id FROM threads t WHERE ${dialectOf(database).isPinned}`).pluck().all();
+  const selectPinned = (database: Database): string[] =>
+    database
+      .prepare<[], string>(`SELECT id FROM threads t WHERE ${dialectOf(database).isPinned}`)
+      .pluck()
+      .all();
   return [...(index ? readCodexDatabase(index.path, selectPinned) : []), ...desktopPins(root)];
 }

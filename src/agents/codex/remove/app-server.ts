@@ -34,12 +34,20 @@ export class AppServer implements AsyncDisposable {
     this.child = child;
   }
 
-  static async start(host: Host, binary: string, root: string, signal?: AbortSignal): Promise<AppServer> {
+  static async start(
+    host: Host,
+    binary: string,
+    root: string,
+    signal?: AbortSignal,
+  ): Promise<AppServer> {
     const args = [...OFFLINE.flatMap((setting) => ['-c', setting]), 'app-server'];
     const env = { ...codexEnvironment(host, root), CODEX_SQLITE_HOME: host.env.CODEX_SQLITE_HOME };
     const server = new AppServer(new ChildProgram(binary, args, { cwd: root, env, signal }));
     try {
-      await server.call('initialize', { clientInfo: { name: 'agent_storage', version: '1' }, capabilities: { experimentalApi: true } });
+      await server.call('initialize', {
+        clientInfo: { name: 'agent_storage', version: '1' },
+        capabilities: { experimentalApi: true },
+      });
       server.child.send(JSON.stringify({ method: 'initialized' }));
       return server;
     } catch (error) {
@@ -54,7 +62,8 @@ export class AppServer implements AsyncDisposable {
     this.child.send(JSON.stringify({ id, method, params }));
     for (;;) {
       const line = await this.child.nextLine(REPLY_MS);
-      if (line === undefined) throw new Error(`Codex ended without answering: ${this.child.complaint.trim()}`);
+      if (line === undefined)
+        throw new Error(`Codex ended without answering: ${this.child.complaint.trim()}`);
       const reply = attempt(() => JSON.parse(line) as Reply);
       if (reply?.id !== id || reply.method) continue;
       if (reply.error) throw new Error(`Codex refused: ${reply.error.message.slice(0, 300)}`);

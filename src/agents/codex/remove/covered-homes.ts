@@ -1,7 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { HOUR, memoized } from '../../../model/collections.ts';
-import { type Inventory, sessionsByStore, type Store, storesByRoot } from '../../../model/inventory.ts';
+import {
+  type Inventory,
+  sessionsByStore,
+  type Store,
+  storesByRoot,
+} from '../../../model/inventory.ts';
 import type { SessionIds } from '../../../model/session-ids.ts';
 import { entriesOf, resolvedPath } from '../../../system/files.ts';
 import { bothFolders, expandHome } from '../../../system/host.ts';
@@ -17,7 +22,8 @@ const usersByFolder = memoized(({ stores }: Inventory) => {
   const users = new Map<string, Set<Store>>();
   for (const store of stores) {
     for (const target of [store.root, ...store.links.map(resolvedPath)]) {
-      for (let folder = target; folder !== path.dirname(folder); folder = path.dirname(folder)) users.set(folder, (users.get(folder) ?? new Set()).add(store));
+      for (let folder = target; folder !== path.dirname(folder); folder = path.dirname(folder))
+        users.set(folder, (users.get(folder) ?? new Set()).add(store));
     }
   }
   return users;
@@ -36,23 +42,41 @@ function isSafeToRemoveWhole(store: Store, inventory: Inventory): boolean {
   );
 }
 
-export function coveredHomes(context: BackendContext, keptIds: SessionIds): { homes: CoveredHome[]; notes: string[] } {
+export function coveredHomes(
+  context: BackendContext,
+  keptIds: SessionIds,
+): { homes: CoveredHome[]; notes: string[] } {
   const { host, inventory } = context;
   const { settings } = context.settings();
   const added = settings.reclaimHomes.map((root) => resolvedPath(expandHome(host, root)));
-  const ownHomes = [...added, ...[...bothFolders(host, 'CODEX_HOME', '.codex'), ...settings.extraStores.map(({ root }) => expandHome(host, root))].map(resolvedPath)];
-  const isCovered = (store: Store | undefined): store is Store => store?.agent === 'codex' && (store.generatedIn !== undefined || added.includes(store.root));
+  const ownHomes = [
+    ...added,
+    ...[
+      ...bothFolders(host, 'CODEX_HOME', '.codex'),
+      ...settings.extraStores.map(({ root }) => expandHome(host, root)),
+    ].map(resolvedPath),
+  ];
+  const isCovered = (store: Store | undefined): store is Store =>
+    store?.agent === 'codex' && (store.generatedIn !== undefined || added.includes(store.root));
   const listFaults = new Set<string>();
 
   /** A list says nothing of a home that it does not name and that has changed since. */
   const isSpokenFor = ({ root, modified, generatedIn }: Store): boolean => {
     const listed = projectListsOf(context).about(root);
-    return generatedIn === undefined || (listed !== undefined && !listed.fault && (listed.saved !== undefined || modified <= listed.written));
+    return (
+      generatedIn === undefined ||
+      (listed !== undefined &&
+        !listed.fault &&
+        (listed.saved !== undefined || modified <= listed.written))
+    );
   };
   const doubtAbout = (root: string): string | undefined => {
     const store = storesByRoot(inventory).get(root);
-    if (!isCovered(store)) return `It shares its sessions with ${root}, which Reclaim does not cover.`;
-    return isSpokenFor(store) ? undefined : 'No readable project list says which of its sessions are saved.';
+    if (!isCovered(store))
+      return `It shares its sessions with ${root}, which Reclaim does not cover.`;
+    return isSpokenFor(store)
+      ? undefined
+      : 'No readable project list says which of its sessions are saved.';
   };
 
   const homes = inventory.stores.filter(isCovered).map((store): CoveredHome => {
@@ -62,7 +86,9 @@ export function coveredHomes(context: BackendContext, keptIds: SessionIds): { ho
     const isProtected = (id: string): boolean => keptIds.has(id) || pinned.has(id) || saved.has(id);
     const listed = projectListsOf(context).about(store.root);
     if (listed?.fault) listFaults.add(listed.fault);
-    const isUnwanted = listed ? !listed.saved && isSpokenFor(store) : sessions.length > 0 && sessions.every((session) => isGoneFromItsVolume(session.project));
+    const isUnwanted = listed
+      ? !listed.saved && isSpokenFor(store)
+      : sessions.length > 0 && sessions.every((session) => isGoneFromItsVolume(session.project));
     const isOrphan =
       store.generatedIn !== undefined &&
       isUnwanted &&
@@ -79,9 +105,18 @@ export function coveredHomes(context: BackendContext, keptIds: SessionIds): { ho
       sharedBy: home.homes,
       doubt,
       orphan: isOrphan ? evidence : undefined,
-      expired: async (rule) => expiredIn({ store, sessions, doubt, isProtected }, home, await home.lineage(), rule),
-      noteRemoval: (going) => noteRemovedThreads(host, store.root, going.map(({ id }) => id).filter((id) => home.isIndexed(id))),
+      expired: async (rule) =>
+        expiredIn({ store, sessions, doubt, isProtected }, home, await home.lineage(), rule),
+      noteRemoval: (going) =>
+        noteRemovedThreads(
+          host,
+          store.root,
+          going.map(({ id }) => id).filter((id) => home.isIndexed(id)),
+        ),
     };
   });
-  return { homes, notes: Array.from(listFaults, (fault) => `${fault}, so no home counts as an orphan.`) };
+  return {
+    homes,
+    notes: Array.from(listFaults, (fault) => `${fault}, so no home counts as an orphan.`),
+  };
 }

@@ -12,7 +12,8 @@ import { AppServer } from './app-server.ts';
 
 const DELETES_SINCE = '0.140.0';
 
-const isThere = (session: Session): boolean => session.transcripts.some((file) => fs.existsSync(file.path));
+const isThere = (session: Session): boolean =>
+  session.transcripts.some((file) => fs.existsSync(file.path));
 
 /** Codex takes a thread's every rollout and subagent, also those that we do not list because they lie behind a link or in another home. */
 function checkNothingElseGoes(group: Group, home: CodexHome, lineage: Lineage): void {
@@ -21,7 +22,9 @@ function checkNothingElseGoes(group: Group, home: CodexHome, lineage: Lineage): 
     const indexed = home.indexedSubagentsOf(id).flatMap((thread) => lineage.ofThread(thread.id));
     return [...lineage.ofThread(id), ...lineage.subagentsOf(id), ...indexed];
   });
-  const other = relatives.find((rollout) => !files.has(rollout.path) && fs.existsSync(rollout.path));
+  const other = relatives.find(
+    (rollout) => !files.has(rollout.path) && fs.existsSync(rollout.path),
+  );
   if (other) throw refusals.unlistedRelative(other.path);
 }
 
@@ -29,11 +32,24 @@ function checkNothingElseGoes(group: Group, home: CodexHome, lineage: Lineage): 
 export class ThreadRemover implements SessionRemover {
   private readonly context: BackendContext;
   private readonly servers = new Map<string, Promise<AppServer>>();
-  private readonly sessionsByFile = once(() => new Map(this.context.inventory.sessions.flatMap((session) => session.transcripts.map((file) => [file.path, session]))));
+  private readonly sessionsByFile = once(
+    () =>
+      new Map(
+        this.context.inventory.sessions.flatMap((session) =>
+          session.transcripts.map((file) => [file.path, session]),
+        ),
+      ),
+  );
 
   /** The newest, which knows every index that the others may have made. */
   private readonly binary = once(async (): Promise<string | undefined> => {
-    const newest = newestOf(await findCodexBinaries(this.context.host, this.context.settings().settings, this.context.meter.signal));
+    const newest = newestOf(
+      await findCodexBinaries(
+        this.context.host,
+        this.context.settings().settings,
+        this.context.meter.signal,
+      ),
+    );
     return isAtLeast(newest?.version, DELETES_SINCE) ? newest!.path : undefined;
   });
 
@@ -48,8 +64,13 @@ export class ThreadRemover implements SessionRemover {
       );
     }
     const home = codexHomeAt(group[0].store, this.context);
-    this.checkRollouts(group, home, await home.lineage(), (file) => going.has(this.sessionsByFile().get(file)!));
-    return { extras: group[0].transcripts.slice(0, -1).map((file) => file.path), run: (run) => this.remove(group, run) };
+    this.checkRollouts(group, home, await home.lineage(), (file) =>
+      going.has(this.sessionsByFile().get(file)!),
+    );
+    return {
+      extras: group[0].transcripts.slice(0, -1).map((file) => file.path),
+      run: (run) => this.remove(group, run),
+    };
   }
 
   private async remove(group: Group, run: JobRun): Promise<void> {
@@ -57,13 +78,19 @@ export class ThreadRemover implements SessionRemover {
     const { store, path } = group[0];
     const home = codexHomeAt(store, this.context);
     // Codex looks for forks only in its own home.
-    const isGoing = (file: string): boolean => !fs.existsSync(file) || group.includes(this.sessionsByFile().get(file)!);
+    const isGoing = (file: string): boolean =>
+      !fs.existsSync(file) || group.includes(this.sessionsByFile().get(file)!);
     this.checkRollouts(group, home, await home.recentLineage(path), isGoing);
     home.adoptRows(group.map(({ id }) => id));
-    const server = await getOrAdd(this.servers, store, async () => run.disposeAtEnd(await AppServer.start(host, (await this.binary())!, store, run.meter.signal)));
+    const server = await getOrAdd(this.servers, store, async () =>
+      run.disposeAtEnd(
+        await AppServer.start(host, (await this.binary())!, store, run.meter.signal),
+      ),
+    );
     try {
       // Deleting a parent takes the subagents that Codex's index knows of. Any others go one by one.
-      for (const session of group) if (isThere(session)) await server.call('thread/delete', { threadId: session.id });
+      for (const session of group)
+        if (isThere(session)) await server.call('thread/delete', { threadId: session.id });
     } catch (error) {
       throw /active writer/.test(String(error)) ? refusals.threadOpen() : error;
     } finally {
@@ -73,7 +100,12 @@ export class ThreadRemover implements SessionRemover {
     if (left) throw new Error(`Codex reported success, but ${left.path} is still there.`);
   }
 
-  private checkRollouts(group: Group, home: CodexHome, lineage: Lineage, isGoing: (file: string) => boolean): void {
+  private checkRollouts(
+    group: Group,
+    home: CodexHome,
+    lineage: Lineage,
+    isGoing: (file: string) => boolean,
+  ): void {
     for (const file of group.flatMap((session) => session.transcripts)) {
       checkRemovable(home.root, file.path);
       const rollout = lineage.at(file.path);
@@ -85,7 +117,9 @@ export class ThreadRemover implements SessionRemover {
       if (fork) throw refusals.readByFork(fork.threadId);
     }
     checkNothingElseGoes(group, home, lineage);
-    const unlistedParent = lineage.ofThread(group[0].parentId ?? '').find(({ path }) => this.sessionsByFile().get(path)?.store !== home.root);
+    const unlistedParent = lineage
+      .ofThread(group[0].parentId ?? '')
+      .find(({ path }) => this.sessionsByFile().get(path)?.store !== home.root);
     if (unlistedParent) throw refusals.unlistedParent(unlistedParent.path);
   }
 }

@@ -25,12 +25,20 @@ function recentWriters(lineage: Lineage, sessions: Session[]): Reader[] {
   const latest = new Map<string | undefined, Rollout>();
   for (const file of sessions.flatMap((session) => session.transcripts)) {
     const rollout = Date.now() - file.modified < RECENT_MS ? lineage.at(file.path) : undefined;
-    if (rollout?.head?.version && rollout.rolloutId > (latest.get(rollout.head.originator)?.rolloutId ?? '')) latest.set(rollout.head.originator, rollout);
+    if (
+      rollout?.head?.version &&
+      rollout.rolloutId > (latest.get(rollout.head.originator)?.rolloutId ?? '')
+    )
+      latest.set(rollout.head.originator, rollout);
   }
-  return Array.from(latest, ([client, { head, threadId }]) => ({ name: `The Codex that ${client ?? 'a client'} started thread ${threadId} with`, version: head!.version }));
+  return Array.from(latest, ([client, { head, threadId }]) => ({
+    name: `The Codex that ${client ?? 'a client'} started thread ${threadId} with`,
+    version: head!.version,
+  }));
 }
 
-const askBinaries = (context: BackendContext): Promise<CodexBinary[]> => findCodexBinaries(context.host, context.settings().settings, context.meter.signal);
+const askBinaries = (context: BackendContext): Promise<CodexBinary[]> =>
+  findCodexBinaries(context.host, context.settings().settings, context.meter.signal);
 
 const binariesForPlan = memoized(askBinaries);
 
@@ -40,24 +48,37 @@ const binariesForForecasts = new WeakMap<Host, Promise<CodexBinary[]>>();
 function binariesOf(context: BackendContext): Promise<CodexBinary[]> {
   if (!context.isForecast) return binariesForPlan(context);
   const { host } = context;
-  if (!binariesForForecasts.has(host)) binariesForForecasts.set(host, findCodexBinaries(host, context.settings().settings));
+  if (!binariesForForecasts.has(host))
+    binariesForForecasts.set(host, findCodexBinaries(host, context.settings().settings));
   return binariesForForecasts.get(host)!;
 }
 
-const writersOf = memoized(async (home: CodexHome) => recentWriters(await home.lineage(), home.sessions));
+const writersOf = memoized(async (home: CodexHome) =>
+  recentWriters(await home.lineage(), home.sessions),
+);
 
 /** Refuses unless there is evidence that every Codex which uses the session's home can read it compressed. */
 export async function checkCompress(session: Session, context: BackendContext): Promise<void> {
   const home = codexHomeAt(session.store, context);
-  const installed = (await binariesOf(context)).map(({ path, version }) => ({ name: path, version }));
+  const installed = (await binariesOf(context)).map(({ path, version }) => ({
+    name: path,
+    version,
+  }));
   const readers = [...installed, ...(await writersOf(home))];
   if (readers.length === 0) throw refusals.noCodexFound();
 
   const lineage = await home.lineage();
   const mayHaveForks = (rollout: Rollout): boolean =>
-    lineage.dependentsOf(rollout.rolloutId).length > 0 || (isPaginated(rollout) && home.doubtAboutForks(rollout) !== undefined);
+    lineage.dependentsOf(rollout.rolloutId).length > 0 ||
+    (isPaginated(rollout) && home.doubtAboutForks(rollout) !== undefined);
   const isBase = lineage.rolloutsOf(session).some(mayHaveForks);
   const needed = isBase ? READS_ZSTD_BASE : READS_ZSTD;
   const tooOld = readers.find((reader) => !isAtLeast(reader.version, needed));
-  if (tooOld) throw refusals.readerTooOld(tooOld.name, tooOld.version, isBase ? 'a compressed session that may have forks' : 'a compressed session', needed);
+  if (tooOld)
+    throw refusals.readerTooOld(
+      tooOld.name,
+      tooOld.version,
+      isBase ? 'a compressed session that may have forks' : 'a compressed session',
+      needed,
+    );
 }

@@ -34,12 +34,16 @@ export class ForkLink {
   async makeRoomFor(offset: number): Promise<void> {
     const { offsetAt } = this.base;
     const missing = String(offset).length - lengthOf(offsetAt);
-    if (missing > 0) await this.rewrite(Edits.of([{ start: offsetAt.end, end: offsetAt.end, put: ' '.repeat(missing) }]));
+    if (missing > 0)
+      await this.rewrite(
+        Edits.of([{ start: offsetAt.end, end: offsetAt.end, put: ' '.repeat(missing) }]),
+      );
   }
 
   /** Makes the fork refuse to open, which harms nothing, whereas a wrong offset silently changes its history. */
   async detach(): Promise<void> {
-    if (!isDetached(this.rollout.head)) await this.patch([this.idEdit(detachedId(this.base.rolloutId))]);
+    if (!isDetached(this.rollout.head))
+      await this.patch([this.idEdit(detachedId(this.base.rolloutId))]);
   }
 
   async attach(rolloutId: string, offset: number): Promise<void> {
@@ -78,8 +82,13 @@ export class ForkLink {
     const meter = new ProgressMeter(); // Too late to cancel.
     const file = storedFile(this.rollout.path);
     const original = await readTranscript(file.path, codexRules, { meter });
-    const verify = async (temp: string, compressed: boolean): Promise<void> => void (await readRewritten(original, edits, temp, compressed, meter));
-    await rewriteFile(this.pending, { file, contentLength: original.index.length, edits, verify, guard: this.guard }, meter);
+    const verify = async (temp: string, compressed: boolean): Promise<void> =>
+      void (await readRewritten(original, edits, temp, compressed, meter));
+    await rewriteFile(
+      this.pending,
+      { file, contentLength: original.index.length, edits, verify, guard: this.guard },
+      meter,
+    );
     await reread(this.rollout);
   }
 }

@@ -12,4 +12,5 @@ export interface TransactionEntry {
   watch?: { forks: string[]; until: number };
 }
 
-export const entryOf = (journal: Journal): JournalEntry & { codex?: TransactionEntry } => journal.entry;
+export const entryOf = (journal: Journal): JournalEntry & { codex?: TransactionEntry } =>
+  journal.entry;

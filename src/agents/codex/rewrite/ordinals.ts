@@ -7,7 +7,11 @@ const SHAPE = { keys: { ordinal: LABEL } };
 /** For each ordinal, the offsets that lie after the record before it and not after its own. They differ only by blank or damaged lines. */
 export type Boundaries = Map<number, Span>;
 
-export async function findBoundaries(file: string, ordinals: Iterable<number>, compressed = isCompressed(file)): Promise<Boundaries> {
+export async function findBoundaries(
+  file: string,
+  ordinals: Iterable<number>,
+  compressed = isCompressed(file),
+): Promise<Boundaries> {
   const wanted = [...new Set(ordinals)].sort((a, b) => b - a);
   const boundaries: Boundaries = new Map();
   if (wanted.length === 0) return boundaries;
@@ -16,7 +20,8 @@ export async function findBoundaries(file: string, ordinals: Iterable<number>, c
   const length = await readSource(source, SHAPE, ({ record, start, end }) => {
     const ordinal = record?.integer('ordinal');
     if (ordinal === undefined) return true;
-    while (wanted.length > 0 && wanted.at(-1)! <= ordinal) boundaries.set(wanted.pop()!, { start: lastEnd, end: start });
+    while (wanted.length > 0 && wanted.at(-1)! <= ordinal)
+      boundaries.set(wanted.pop()!, { start: lastEnd, end: start });
     [last, lastEnd] = [ordinal, end];
     return wanted.length > 0;
   });
@@ -25,7 +30,11 @@ export async function findBoundaries(file: string, ordinals: Iterable<number>, c
 }
 
 /** The offset nearest to a guess that is right for an ordinal. Undefined if the rollout does not reach that far. */
-export function offsetFor(boundaries: Boundaries, ordinal: number, guess: number): number | undefined {
+export function offsetFor(
+  boundaries: Boundaries,
+  ordinal: number,
+  guess: number,
+): number | undefined {
   const boundary = boundaries.get(ordinal);
   return boundary && Math.min(boundary.end, Math.max(boundary.start, guess));
 }

@@ -18,7 +18,11 @@ const LARGEST_VACUUM = 32 << 20;
 
 /** Each column that holds an offset, and the ordinal of the record that starts there. */
 const OFFSET_COLUMNS = [
-  { table: 'thread_history_projection_state', column: 'next_rollout_byte_offset', ordinal: 'next_rollout_ordinal' },
+  {
+    table: 'thread_history_projection_state',
+    column: 'next_rollout_byte_offset',
+    ordinal: 'next_rollout_ordinal',
+  },
   { table: 'thread_turns', column: 'rollout_byte_offset', ordinal: 'rollout_ordinal' },
   { table: 'thread_turns', column: 'rollout_end_byte_offset', ordinal: 'rollout_end_ordinal + 1' },
 ];
@@ -33,7 +37,9 @@ export interface StoredOffset {
 
 function lossEdits(index: TranscriptIndex, loss: Loss, json: Buffer): TextEdit[] {
   if (loss.action === 'remove-media') return mediaEdits(index).toArray();
-  return chosenCuts({}, index, loss.options).map((cut) => cutEdit(cut, ({ start, end }) => json.subarray(start, end))).toArray();
+  return chosenCuts({}, index, loss.options)
+    .map((cut) => cutEdit(cut, ({ start, end }) => json.subarray(start, end)))
+    .toArray();
 }
 
 /**
@@ -73,7 +79,9 @@ export class Projection implements Disposable {
 
   /** Those of the rows set aside, and of any that Codex has built since. */
   offsets(): StoredOffset[] {
-    return OFFSET_COLUMNS.filter(({ table, column }) => columnsOf(this.database, table).includes(column)).flatMap(({ table, column, ordinal }) =>
+    return OFFSET_COLUMNS.filter(({ table, column }) =>
+      columnsOf(this.database, table).includes(column),
+    ).flatMap(({ table, column, ordinal }) =>
       this.database
         .prepare<string[], StoredOffset>(
           `SELECT '${table}' AS "table", '${column}' AS "column", rowid, ${column} AS "offset", ${ordinal} AS ordinal
@@ -84,9 +92,16 @@ export class Projection implements Disposable {
   }
 
   /** Makes the offsets right and brings the rows back, in one transaction. */
-  restore(offsets: StoredOffset[], boundaries: Boundaries, guess: (offset: number) => number): void {
+  restore(
+    offsets: StoredOffset[],
+    boundaries: Boundaries,
+    guess: (offset: number) => number,
+  ): void {
     const restore = this.database.transaction(() => {
-      for (const [name, inColumn] of Map.groupBy(offsets, ({ table, column }) => `${table} SET ${column} = ? WHERE rowid = ? AND ${column} = ?`)) {
+      for (const [name, inColumn] of Map.groupBy(
+        offsets,
+        ({ table, column }) => `${table} SET ${column} = ? WHERE rowid = ? AND ${column} = ?`,
+      )) {
         const update = this.database.prepare(`UPDATE ${name}`);
         for (const { rowid, offset, ordinal } of inColumn) {
           const moved = offsetFor(boundaries, ordinal, guess(offset)) ?? guess(offset);
@@ -100,7 +115,8 @@ export class Projection implements Disposable {
   }
 
   dropAside(): void {
-    for (const table of this.tables) this.database.prepare(`DELETE FROM ${table} WHERE thread_id = ?`).run(this.asideId);
+    for (const table of this.tables)
+      this.database.prepare(`DELETE FROM ${table} WHERE thread_id = ?`).run(this.asideId);
   }
 
   /** Takes from the UI's copies what the rollout lost. `scrub` must follow. */
@@ -108,15 +124,26 @@ export class Projection implements Disposable {
     const { database } = this;
     if (!this.tables.includes('thread_items')) return;
     database.pragma('synchronous = NORMAL'); // The journal stays until `scrub` has synced.
-    const read = database.prepare<[number], Buffer>('SELECT CAST(item_json AS BLOB) FROM thread_items WHERE rowid = ?').pluck();
-    const write = database.prepare('UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ? AND CAST(item_json AS BLOB) = ?');
-    for (const rowid of database.prepare<[string], number>('SELECT rowid FROM thread_items WHERE thread_id = ?').pluck().all(this.id)) {
+    const read = database
+      .prepare<[number], Buffer>('SELECT CAST(item_json AS BLOB) FROM thread_items WHERE rowid = ?')
+      .pluck();
+    const write = database.prepare(
+      'UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ? AND CAST(item_json AS BLOB) = ?',
+    );
+    for (const rowid of database
+      .prepare<[string], number>('SELECT rowid FROM thread_items WHERE thread_id = ?')
+      .pluck()
+      .all(this.id)) {
       const json = read.get(rowid) ?? Buffer.alloc(0);
       const index = newIndex(undefined, 0);
       await readObject(json, ITEM_SHAPE, (item) => noteShown(item, index));
       const edits = lossEdits(index, loss, json);
-      const pieces = edits.flatMap((edit, i) => [json.subarray(edits[i - 1]?.end ?? 0, edit.start), Buffer.from(edit.put)]);
-      if (edits.length > 0) write.run(Buffer.concat([...pieces, json.subarray(edits.at(-1)!.end)]), rowid, json);
+      const pieces = edits.flatMap((edit, i) => [
+        json.subarray(edits[i - 1]?.end ?? 0, edit.start),
+        Buffer.from(edit.put),
+      ]);
+      if (edits.length > 0)
+        write.run(Buffer.concat([...pieces, json.subarray(edits.at(-1)!.end)]), rowid, json);
     }
   }
 
@@ -125,7 +152,9 @@ export class Projection implements Disposable {
     const { database } = this;
     database.pragma('busy_timeout = 1000');
     // Only a full vacuum also clears the scraps that Codex left inside pages. It holds up Codex, and needs room for two copies.
-    const bytes = Number(database.pragma('page_count', { simple: true })) * Number(database.pragma('page_size', { simple: true }));
+    const bytes =
+      Number(database.pragma('page_count', { simple: true })) *
+      Number(database.pragma('page_size', { simple: true }));
     const isQuick = bytes <= LARGEST_VACUUM && freeBytes(path.dirname(database.name)) > 8 * bytes;
     attempt(() => database.exec(isQuick ? 'VACUUM' : 'PRAGMA incremental_vacuum'));
     database.pragma('wal_checkpoint(TRUNCATE)');
@@ -136,10 +165,15 @@ export class Projection implements Disposable {
   }
 
   private hasRows(): boolean {
-    return this.tables.some((table) => this.database.prepare(`SELECT 1 FROM ${table} WHERE thread_id = ?`).get(this.id) !== undefined);
+    return this.tables.some(
+      (table) =>
+        this.database.prepare(`SELECT 1 FROM ${table} WHERE thread_id = ?`).get(this.id) !==
+        undefined,
+    );
   }
 
   private rename(from: string, to: string): void {
-    for (const table of this.tables) this.database.prepare(`UPDATE ${table} SET thread_id = ? WHERE thread_id = ?`).run(to, from);
+    for (const table of this.tables)
+      this.database.prepare(`UPDATE ${table} SET thread_id = ? WHERE thread_id = ?`).run(to, from);
   }
 }

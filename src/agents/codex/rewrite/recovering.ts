@@ -10,13 +10,21 @@ export const codexRecovering: Recovering = {
     if (codex) return Transactions.of(codexHomeAt(codex.root, context, codex.homes), pending);
     // Compress and its Undo move no offsets, and so note no transaction. Only a rollout gains or loses `.zst`.
     const root = target === path ? undefined : homeAround(path);
-    return root === undefined ? undefined : Transactions.of(codexHomeAt(root, context, [root]), pending);
+    return root === undefined
+      ? undefined
+      : Transactions.of(codexHomeAt(root, context, [root]), pending);
   },
 
   isOnlyWatching: (journal) => entryOf(journal).codex?.watch !== undefined,
 
   async repair(root, context, pending) {
-    const stillDetached = await Transactions.of(codexHomeAt(root, context), pending).attachDetachedForks();
-    return stillDetached.map((fork) => `The fork ${fork.path} cannot open, because the thread that it was forked from is not here. It will once that is back.`);
+    const stillDetached = await Transactions.of(
+      codexHomeAt(root, context),
+      pending,
+    ).attachDetachedForks();
+    return stillDetached.map(
+      (fork) =>
+        `The fork ${fork.path} cannot open, because the thread that it was forked from is not here. It will once that is back.`,
+    );
   },
 };

@@ -33,9 +33,14 @@ const forks: Forking = {
   async relativesOf(session, context) {
     const lineage = await codexHomeAt(session.store, context).lineage();
     const own = lineage.rolloutsOf(session);
-    const othersAmong = (rollouts: Iterable<Rollout>): Set<string> => new Set(Array.from(rollouts, ({ threadId }) => threadId).filter((id) => id !== session.id));
+    const othersAmong = (rollouts: Iterable<Rollout>): Set<string> =>
+      new Set(Array.from(rollouts, ({ threadId }) => threadId).filter((id) => id !== session.id));
     const readers = othersAmong(reachable(own, ({ rolloutId }) => lineage.dependentsOf(rolloutId)));
-    return { forks: [...readers], copies: [...othersAmong(lineage.copiesOf(session.id)).difference(readers)], isFork: own[0]?.head?.base !== undefined };
+    return {
+      forks: [...readers],
+      copies: [...othersAmong(lineage.copiesOf(session.id)).difference(readers)],
+      isFork: own[0]?.head?.base !== undefined,
+    };
   },
 };
 
@@ -58,12 +63,18 @@ export const codexRewriting: Rewriting = {
     }
   },
 
-  guard: (session, file, options, context, run) => Transactions.of(codexHomeAt(session.store, context), run.pending).guard(file, options),
+  guard: (session, file, options, context, run) =>
+    Transactions.of(codexHomeAt(session.store, context), run.pending).guard(file, options),
 
   async origins(session, file, context) {
     const lineage = await codexHomeAt(session.store, context).recentLineage(file);
-    const originsOf = ({ head }: Rollout): Rollout[] => [head?.base?.rolloutId, head?.forkedFrom, head?.parentId].flatMap((id) => (id ? lineage.withId(id).slice(0, 1) : []));
+    const originsOf = ({ head }: Rollout): Rollout[] =>
+      [head?.base?.rolloutId, head?.forkedFrom, head?.parentId].flatMap((id) =>
+        id ? lineage.withId(id).slice(0, 1) : [],
+      );
     const rollout = lineage.at(file);
-    return rollout ? [...reachable([rollout], originsOf)].slice(1).map((origin) => origin.path) : [];
+    return rollout
+      ? [...reachable([rollout], originsOf)].slice(1).map((origin) => origin.path)
+      : [];
   },
 };

@@ -24,10 +24,18 @@ const WATCH_MS = 10 * MINUTE;
 const UUID_LENGTH = 36;
 
 /** For taking a fork's lock. */
-const lockOf = ({ threadId }: Rollout): [string, () => Refusal] => [threadId, () => refusals.forkOpen(threadId)];
+const lockOf = ({ threadId }: Rollout): [string, () => Refusal] => [
+  threadId,
+  () => refusals.forkOpen(threadId),
+];
 
 /** Refuses a rewrite that would move offsets which we could not all make right. */
-export function checkForks(home: CodexHome, lineage: Lineage, rollout: Rollout, open: OpenFiles): void {
+export function checkForks(
+  home: CodexHome,
+  lineage: Lineage,
+  rollout: Rollout,
+  open: OpenFiles,
+): void {
   const doubt = home.doubtAboutForks(rollout);
   if (doubt) throw doubt;
   home.checkOwnsDatabases(rollout);
@@ -35,7 +43,10 @@ export function checkForks(home: CodexHome, lineage: Lineage, rollout: Rollout, 
     const stats = fs.lstatSync(fork.path);
     if (stats.nlink > 1 || !stats.isFile()) throw refusals.hardLinked(fork.path);
     if (lengthOf(fork.head!.base!.idAt) !== UUID_LENGTH) throw refusals.unknownForkHead(fork.path);
-    if (open.has(fork.path)) throw fork.threadId === rollout.threadId ? refusals.threadOpen() : refusals.forkOpen(fork.threadId);
+    if (open.has(fork.path))
+      throw fork.threadId === rollout.threadId
+        ? refusals.threadOpen()
+        : refusals.forkOpen(fork.threadId);
   }
 }
 
@@ -62,7 +73,9 @@ export class Transactions implements Finisher {
       const { threadId, rolloutId } = rollout;
       const movesOffsets = isPaginated(rollout) && edits.movesOffsets;
       const forks = movesOffsets ? lineage.dependentsOf(rolloutId) : [];
-      using _locks = await home.locks.take(new Map([...forks.map(lockOf), [threadId, refusals.threadOpen]]));
+      using _locks = await home.locks.take(
+        new Map([...forks.map(lockOf), [threadId, refusals.threadOpen]]),
+      );
       const open = this.pending.activity.openFiles();
       if (open.has(path)) throw refusals.threadOpen();
       const swapRollout = async (): Promise<void> => {
@@ -77,7 +90,11 @@ export class Transactions implements Finisher {
 
       checkForks(home, lineage, rollout, open);
       const links = await this.linksTo(lineage, rolloutId);
-      if (forkPoints && links.some((link) => !forkPoints.some(({ offset }) => offset === link.base.offset))) throw refusals.changedMeanwhile();
+      if (
+        forkPoints &&
+        links.some((link) => !forkPoints.some(({ offset }) => offset === link.base.offset))
+      )
+        throw refusals.changedMeanwhile();
       const { moved } = edits;
       await checkNewOffsets(journal, rolloutId, links, moved);
       for (const link of links) await link.makeRoomFor(moved(link.base.offset));
@@ -88,7 +105,8 @@ export class Transactions implements Finisher {
         for (const projection of projections) projection.setAside();
       }
       try {
-        for (const link of links) if (moved(link.base.offset) !== link.base.offset) await link.detach();
+        for (const link of links)
+          if (moved(link.base.offset) !== link.base.offset) await link.detach();
         await swapRollout();
       } finally {
         await this.repairAfter(journal, await home.recentLineage(rollout.path), moved);
@@ -109,7 +127,8 @@ export class Transactions implements Finisher {
         const { codex } = entryOf(journal);
         if (!codex) return journal.end();
         const isNew = (fork: Rollout): boolean => !codex.watch?.forks.includes(fork.rolloutId);
-        if (!codex.watch || wasPutBack || lineage.dependentsOf(codex.rolloutId).some(isNew)) await this.repairAfter(journal, lineage);
+        if (!codex.watch || wasPutBack || lineage.dependentsOf(codex.rolloutId).some(isNew))
+          await this.repairAfter(journal, lineage);
         if (codex.loss && isSwapped(journal, lineage)) {
           using projections = this.openProjections(codex.rolloutId);
           for (const projection of projections) await projection.apply(codex.loss);
@@ -128,12 +147,17 @@ export class Transactions implements Finisher {
   /** Attaches the forks that are detached, whether or not a journal tells of them. Resolves to those whose base is not here. */
   async attachDetachedForks(): Promise<Rollout[]> {
     const lineage = await this.home.freshLineage();
-    const detached = (): Rollout[] => [...lineage.rollouts].filter((rollout) => isDetached(rollout.head));
-    for (const [detachedBase, forks] of Map.groupBy(detached(), (fork) => fork.head!.base!.rolloutId)) {
+    const detached = (): Rollout[] =>
+      [...lineage.rollouts].filter((rollout) => isDetached(rollout.head));
+    for (const [detachedBase, forks] of Map.groupBy(
+      detached(),
+      (fork) => fork.head!.base!.rolloutId,
+    )) {
       const base = lineage.baseNamed(detachedBase);
       // An Agent Storage that has another state folder may be at work on them right now, and then holds their locks.
       using _locks = await this.home.locks.take(new Map(forks.map(lockOf)));
-      if (base) await this.repair(base.rolloutId, lineage, (offset) => offset, this.ownsDatabases(base));
+      if (base)
+        await this.repair(base.rolloutId, lineage, (offset) => offset, this.ownsDatabases(base));
     }
     return detached();
   }
@@ -153,12 +177,24 @@ export class Transactions implements Finisher {
 
   private isCodexRunning(): boolean {
     // Windows does not tell us what is open.
-    return this.home.homes.some((root) => (process.platform === 'win32' ? hasOpenDatabase(root) : this.pending.activity.openFiles().holdersIn(root).length > 0));
+    return this.home.homes.some((root) =>
+      process.platform === 'win32'
+        ? hasOpenDatabase(root)
+        : this.pending.activity.openFiles().holdersIn(root).length > 0,
+    );
   }
 
-  private async repairAfter(journal: Journal, lineage: Lineage, moved = (offset: number): number => offset): Promise<void> {
+  private async repairAfter(
+    journal: Journal,
+    lineage: Lineage,
+    moved = (offset: number): number => offset,
+  ): Promise<void> {
     const codex = entryOf(journal).codex!;
-    await this.repair(codex.rolloutId, lineage, isSwapped(journal, lineage) ? moved : (offset): number => offset);
+    await this.repair(
+      codex.rolloutId,
+      lineage,
+      isSwapped(journal, lineage) ? moved : (offset): number => offset,
+    );
     const forks = lineage.dependentsOf(codex.rolloutId).map((fork) => fork.rolloutId);
     codex.watch = { forks, until: codex.watch?.until ?? Date.now() + WATCH_MS };
   }
@@ -167,14 +203,22 @@ export class Transactions implements Finisher {
    * Makes every fork and projection row right for the file that is there now, old or new, by their ordinals.
    * It can be repeated, so it serves both as the end of a rewrite and as its recovery.
    */
-  private async repair(rolloutId: string, lineage: Lineage, guess: (offset: number) => number, withProjections = true): Promise<void> {
+  private async repair(
+    rolloutId: string,
+    lineage: Lineage,
+    guess: (offset: number) => number,
+    withProjections = true,
+  ): Promise<void> {
     const current = lineage.withId(rolloutId)[0]?.path;
     using projections = this.openProjections(rolloutId, withProjections ? this.home.homes : []);
     // With no base to measure, its forks stay detached: a guessed offset would be wrong if the base came back.
     if (current === undefined) return projections.forEach((projection) => projection.dropAside());
     const links = await this.linksTo(lineage, rolloutId);
     const offsets = projections.map((projection) => projection.offsets());
-    const boundaries = await findBoundaries(current, [...links.map((link) => link.base.ordinal), ...offsets.flat().map(({ ordinal }) => ordinal)]);
+    const boundaries = await findBoundaries(current, [
+      ...links.map((link) => link.base.ordinal),
+      ...offsets.flat().map(({ ordinal }) => ordinal),
+    ]);
     projections.forEach((projection, i) => projection.restore(offsets[i], boundaries, guess));
     for (const link of links) {
       const offset = offsetFor(boundaries, link.base.ordinal, guess(link.base.offset));
@@ -183,7 +227,9 @@ export class Transactions implements Finisher {
   }
 
   private async linksTo(lineage: Lineage, rolloutId: string): Promise<ForkLink[]> {
-    const links = lineage.dependentsOf(rolloutId).map((fork) => new ForkLink(this.pending, fork, this.guard(fork.path)));
+    const links = lineage
+      .dependentsOf(rolloutId)
+      .map((fork) => new ForkLink(this.pending, fork, this.guard(fork.path)));
     for (const link of links) await reread(link.rollout);
     return links;
   }
@@ -193,11 +239,18 @@ export class Transactions implements Finisher {
     const close = (): void => projections.forEach((projection) => projection[Symbol.dispose]());
     let file = this.home.root;
     try {
-      for (file of new Set(roots.flatMap((root) => projectionFile(this.home.host, root) ?? []).map(resolvedPath))) projections.push(new Projection(file, rolloutId));
+      for (file of new Set(
+        roots.flatMap((root) => projectionFile(this.home.host, root) ?? []).map(resolvedPath),
+      ))
+        projections.push(new Projection(file, rolloutId));
       return Object.assign(projections, { [Symbol.dispose]: close });
     } catch (error) {
       close();
-      throw error instanceof Refusal ? error : new Error(`${file}, which has to change with it, cannot be opened: ${reasonOf(error)}`, { cause: error });
+      throw error instanceof Refusal
+        ? error
+        : new Error(`${file}, which has to change with it, cannot be opened: ${reasonOf(error)}`, {
+            cause: error,
+          });
     }
   }
 }
@@ -208,10 +261,22 @@ function isSwapped(journal: Journal, lineage: Lineage): boolean {
   return current !== undefined && inodeOf(current.path) === entry.written?.inode;
 }
 
-async function checkNewOffsets({ entry }: Journal, rolloutId: string, links: ForkLink[], moved: (offset: number) => number): Promise<void> {
-  const boundaries = await findBoundaries(entry.temp, links.map((link) => link.base.ordinal), isCompressed(entry.target));
+async function checkNewOffsets(
+  { entry }: Journal,
+  rolloutId: string,
+  links: ForkLink[],
+  moved: (offset: number) => number,
+): Promise<void> {
+  const boundaries = await findBoundaries(
+    entry.temp,
+    links.map((link) => link.base.ordinal),
+    isCompressed(entry.target),
+  );
   for (const { base, rollout: fork } of links) {
-    if (base.rolloutId !== rolloutId || offsetFor(boundaries, base.ordinal, moved(base.offset)) !== moved(base.offset)) {
+    if (
+      base.rolloutId !== rolloutId ||
+      offsetFor(boundaries, base.ordinal, moved(base.offset)) !== moved(base.offset)
+    ) {
       throw refusals.forkInsideRecord(fork.path);
     }
   }
@@ -222,7 +287,8 @@ function dropStaleTwin({ entry }: Journal, lineage: Lineage): void {
   const { path, target, written, oldLength } = entry;
   if (path === target) return;
   const compressed = lineage.at(isCompressed(target) ? target : path);
-  const plain = compressed && lineage.withId(compressed.rolloutId).find((twin) => !isCompressed(twin.path));
+  const plain =
+    compressed && lineage.withId(compressed.rolloutId).find((twin) => !isCompressed(twin.path));
   if (!plain) return;
   const isSuperseded = isCompressed(target)
     ? inodeOf(target) === written?.inode && fs.statSync(plain.path).size >= oldLength

@@ -2,11 +2,15 @@ import type { Span } from '../../../jsonl/outline.ts';
 import type { ForkPoint } from '../../../transcript/rules.ts';
 
 /** The records that decide what Codex reads from a point in a rollout. */
-export type Mark = { at: number } & ({ kind: 'turn' | 'message' | 'compaction' } | { kind: 'rollback'; turns: number });
+export type Mark = { at: number } & (
+  { kind: 'turn' | 'message' | 'compaction' } | { kind: 'rollback'; turns: number }
+);
 
-export const startsTurn = (eventType: string | undefined): boolean => eventType === 'task_started' || eventType === 'turn_started';
+export const startsTurn = (eventType: string | undefined): boolean =>
+  eventType === 'task_started' || eventType === 'turn_started';
 
-export const isUserMessage = (eventType: string | undefined): boolean => eventType === 'user_message' || eventType === 'UserMessage';
+export const isUserMessage = (eventType: string | undefined): boolean =>
+  eventType === 'user_message' || eventType === 'UserMessage';
 
 /** How many of the user's last messages can be edited after Optimize. A turn that only compacts has no message, and does not count. */
 export const RECENT_TURNS = 2;
@@ -18,7 +22,8 @@ function marksInForce(marks: Mark[], cut: number): Mark[] {
     if (mark.at >= cut) break;
     if (mark.kind !== 'rollback') inForce.push(mark);
     else {
-      for (let turns = mark.turns; turns > 0 && inForce.length > 0; ) if (inForce.pop()!.kind === 'message') turns--;
+      for (let turns = mark.turns; turns > 0 && inForce.length > 0;)
+        if (inForce.pop()!.kind === 'message') turns--;
       if (inForce.at(-1)?.kind === 'turn') inForce.pop();
     }
   }
@@ -27,7 +32,10 @@ function marksInForce(marks: Mark[], cut: number): Mark[] {
 
 /** What the model is sent when the conversation goes on from `cut`: the last compaction, and all since. */
 export function readFrom(marks: Mark[], cut: number): Span {
-  return { start: marksInForce(marks, cut).findLast((mark) => mark.kind === 'compaction')?.at ?? 0, end: cut };
+  return {
+    start: marksInForce(marks, cut).findLast((mark) => mark.kind === 'compaction')?.at ?? 0,
+    end: cut,
+  };
 }
 
 /** Where the turns start in which the user said something. */
@@ -46,8 +54,10 @@ function messageTurnStarts(marks: Mark[]): number[] {
 export function withRecentTurns(marks: Mark[], { offset: cut, turnsBack }: ForkPoint): number[] {
   const inForce = marksInForce(marks, cut);
   const turnStarts = inForce.filter((mark) => mark.kind === 'turn').map((mark) => mark.at);
-  const recent = (starts: number[]): number[] => starts.slice(Math.max(0, starts.length - turnsBack));
+  const recent = (starts: number[]): number[] =>
+    starts.slice(Math.max(0, starts.length - turnsBack));
   return [cut, ...recent(messageTurnStarts(inForce)), ...recent(turnStarts)];
 }
 
-export const isWithin = (ranges: Span[], { start }: Span): boolean => ranges.some((range) => range.start <= start && start < range.end);
+export const isWithin = (ranges: Span[], { start }: Span): boolean =>
+  ranges.some((range) => range.start <= start && start < range.end);

@@ -28,7 +28,8 @@ export interface Head {
   turnStarts?: number[];
 }
 
-export const NOT_A_ROLLOUT = 'It does not start with a session_meta record, so it is not a Codex rollout that we know.';
+export const NOT_A_ROLLOUT =
+  'It does not start with a session_meta record, so it is not a Codex rollout that we know.';
 
 /** The history mode of a rollout that continues another in a way that we cannot read. */
 export const UNKNOWN_BASE = 'unknown history_base';
@@ -40,15 +41,33 @@ export const HEAD_KEYS: Record<string, Shape> = {
   history_mode: LABEL,
   forked_from_id: LABEL,
   parent_thread_id: LABEL,
-  source: { take: 'label', keys: { subagent: { always: true, keys: { thread_spawn: { keys: { parent_thread_id: LABEL } } } } } },
-  history_base: { always: true, keys: { thread_id: LABEL, end_ordinal_exclusive: LABEL, end_byte_offset: LABEL } },
+  source: {
+    take: 'label',
+    keys: {
+      subagent: { always: true, keys: { thread_spawn: { keys: { parent_thread_id: LABEL } } } },
+    },
+  },
+  history_base: {
+    always: true,
+    keys: { thread_id: LABEL, end_ordinal_exclusive: LABEL, end_byte_offset: LABEL },
+  },
 };
 
 function baseOf(value: Value): HistoryBase | undefined {
-  const [rolloutId, ordinal, offset] = [value.label('thread_id'), value.integer('end_ordinal_exclusive'), value.integer('end_byte_offset')];
+  const [rolloutId, ordinal, offset] = [
+    value.label('thread_id'),
+    value.integer('end_ordinal_exclusive'),
+    value.integer('end_byte_offset'),
+  ];
   if (rolloutId === undefined || ordinal === undefined || offset === undefined) return undefined;
   const { start, after } = value.get('end_byte_offset')!;
-  return { rolloutId, ordinal, offset, idAt: value.get('thread_id')!.content, offsetAt: { start, end: after } };
+  return {
+    rolloutId,
+    ordinal,
+    offset,
+    idAt: value.get('thread_id')!.content,
+    offsetAt: { start, end: after },
+  };
 }
 
 /** Undefined unless the record is a `session_meta`. */
@@ -65,13 +84,21 @@ export function headOf(record: Value): Head | undefined {
     source: subagent ? 'subagent' : payload.label('source'),
     originator: payload.label('originator'),
     version: payload.label('cli_version'),
-    parentId: subagent && (subagent.get('thread_spawn')?.label('parent_thread_id') ?? payload.label('parent_thread_id')),
+    parentId:
+      subagent &&
+      (subagent.get('thread_spawn')?.label('parent_thread_id') ??
+        payload.label('parent_thread_id')),
     forkedFrom: payload.label('forked_from_id'),
     base,
   };
 }
 
-const HEAD_SHAPE: Shape = { keys: { type: LABEL, payload: { always: true, keys: { ...HEAD_KEYS, type: LABEL, item: { keys: { type: LABEL } } } } } };
+const HEAD_SHAPE: Shape = {
+  keys: {
+    type: LABEL,
+    payload: { always: true, keys: { ...HEAD_KEYS, type: LABEL, item: { keys: { type: LABEL } } } },
+  },
+};
 const LONGEST_FIRST_TURN = 16 << 20;
 
 /** Like Codex, passes over damaged lines before the first record. */

@@ -1,16 +1,43 @@
-import { LABEL, lengthOf, LONG_TEXT, MEDIA, type Shape, type Value } from '../../../jsonl/outline.ts';
+import {
+  LABEL,
+  lengthOf,
+  LONG_TEXT,
+  MEDIA,
+  type Shape,
+  type Value,
+} from '../../../jsonl/outline.ts';
 import { addCopy, type Copy, sourceOf } from '../../../transcript/copy-table.ts';
 import type { InlineDuplicate } from '../../../transcript/duplicate.ts';
 import { copyOf, noteText, type TranscriptIndex } from '../../../transcript/index.ts';
-import { type Noun, parseReference, REFERENCE_START } from '../../../transcript/inline-reference.ts';
+import {
+  type Noun,
+  parseReference,
+  REFERENCE_START,
+} from '../../../transcript/inline-reference.ts';
 import { nounFor, removedNote } from '../../../transcript/media.ts';
 import type { TranscriptRules } from '../../../transcript/rules.ts';
 import { replace } from '../../../transcript/text-edit.ts';
 import { anchorsOf } from './anchors.ts';
-import { isUserMessage, isWithin, type Mark, readFrom, RECENT_TURNS, startsTurn, withRecentTurns } from './cut-points.ts';
+import {
+  isUserMessage,
+  isWithin,
+  type Mark,
+  readFrom,
+  RECENT_TURNS,
+  startsTurn,
+  withRecentTurns,
+} from './cut-points.ts';
 import { type Head, HEAD_KEYS, headOf, NOT_A_ROLLOUT } from './head.ts';
 import { printedMediaRemovals } from './printed-media.ts';
-import { MODEL_PLACEHOLDER, noteGeneratedImage, notePartMedia, noteShown, PARTS, SHOWN_KEYS, shownCopyOf } from './shown.ts';
+import {
+  MODEL_PLACEHOLDER,
+  noteGeneratedImage,
+  notePartMedia,
+  noteShown,
+  PARTS,
+  SHOWN_KEYS,
+  shownCopyOf,
+} from './shown.ts';
 
 export interface RolloutState {
   head?: Head;
@@ -23,7 +50,16 @@ const LONGEST_WRAPPING = 1024;
 
 const MODEL_ITEMS: Shape = {
   always: true,
-  items: { keys: { type: LABEL, id: LABEL, call_id: LABEL, content: PARTS, output: SHOWN_KEYS.output, result: MEDIA } },
+  items: {
+    keys: {
+      type: LABEL,
+      id: LABEL,
+      call_id: LABEL,
+      content: PARTS,
+      output: SHOWN_KEYS.output,
+      result: MEDIA,
+    },
+  },
 };
 
 const SHAPE: Shape = {
@@ -32,7 +68,14 @@ const SHAPE: Shape = {
     type: LABEL,
     payload: {
       always: true,
-      keys: { ...SHOWN_KEYS, item: { keys: SHOWN_KEYS }, replacement_history: MODEL_ITEMS, guardian_history: MODEL_ITEMS, num_turns: LABEL, ...HEAD_KEYS },
+      keys: {
+        ...SHOWN_KEYS,
+        item: { keys: SHOWN_KEYS },
+        replacement_history: MODEL_ITEMS,
+        guardian_history: MODEL_ITEMS,
+        num_turns: LABEL,
+        ...HEAD_KEYS,
+      },
     },
   },
 };
@@ -45,26 +88,45 @@ interface Spot {
   neverRead?: boolean;
 }
 
-function addDuplicate({ record, item, place, neverRead }: Spot, noun: Noun, copy: Copy, index: Index): void {
+function addDuplicate(
+  { record, item, place, neverRead }: Spot,
+  noun: Noun,
+  copy: Copy,
+  index: Index,
+): void {
   const { start, end } = noun === 'text' ? copy : place;
   if (lengthOf(copy) < LONG_TEXT || end - start - lengthOf(copy) > LONGEST_WRAPPING) return;
-  index.duplicates.push({ form: 'inline', start, end, noun, copy, anchor: anchorsOf(record, item, place, noun !== 'text')[0], neverRead });
+  index.duplicates.push({
+    form: 'inline',
+    start,
+    end,
+    noun,
+    copy,
+    anchor: anchorsOf(record, item, place, noun !== 'text')[0],
+    neverRead,
+  });
 }
 
-function noteReference({ record, item, place, neverRead }: Spot, text: Value, index: Index): boolean {
+function noteReference(
+  { record, item, place, neverRead }: Spot,
+  text: Value,
+  index: Index,
+): boolean {
   if (!text.source?.startsWith(REFERENCE_START)) return false;
   const referent = parseReference(text.source, anchorsOf(record, item, place, place !== text));
   if (!referent || (referent.noun !== 'text' && place === text)) return false;
   const { start, end } = referent.noun === 'text' ? text.content : place;
   const { noun, content, before, after } = referent;
   index.references.push({ noun, content, before, after, start, end, neverRead });
-  if (referent.noun !== 'text') index.mediaRemovals.push(replace(place, MODEL_PLACEHOLDER(removedNote(referent.noun))));
+  if (referent.noun !== 'text')
+    index.mediaRemovals.push(replace(place, MODEL_PLACEHOLDER(removedNote(referent.noun))));
   return true;
 }
 
 function noteModelText(spot: Spot, text: Value, maySwap: boolean, index: Index): void {
   if (noteReference(spot, text, index)) return;
-  const printed = text.source && spot.place.parent?.key === 'output' ? printedMediaRemovals(text) : [];
+  const printed =
+    text.source && spot.place.parent?.key === 'output' ? printedMediaRemovals(text) : [];
   index.mediaRemovals.push(...printed);
   if (!text.fingerprint || printed.length > 0) return;
   const copy = copyOf(text);
@@ -77,13 +139,16 @@ function noteModelItem(record: Value, item: Value, isCompacted: boolean, index: 
   for (const member of item.children) {
     if (member.key === 'result') noteGeneratedImage(item, index);
     if (member.key !== 'content' && member.key !== 'output') continue;
-    if (member.kind === 'string') noteModelText({ record, item, place: member }, member, true, index);
+    if (member.kind === 'string')
+      noteModelText({ record, item, place: member }, member, true, index);
     for (const place of member.children) {
       if (place.children.length === 0) continue;
       const media = notePartMedia(place, MODEL_PLACEHOLDER, index);
       const text = place.get('text');
-      if (media && addCopy(index.copies, media.payload, true)) addDuplicate({ record, item, place }, nounFor(media.mime), media.payload, index);
-      if (text && !media) noteModelText({ record, item, place }, text, isCompacted || member.key === 'output', index);
+      if (media && addCopy(index.copies, media.payload, true))
+        addDuplicate({ record, item, place }, nounFor(media.mime), media.payload, index);
+      if (text && !media)
+        noteModelText({ record, item, place }, text, isCompacted || member.key === 'output', index);
     }
   }
 }
@@ -94,7 +159,8 @@ function noteEvent(record: Value, payload: Value, at: number, index: Index): str
   const { marks } = index.state;
   if (startsTurn(type)) marks.push({ kind: 'turn', at });
   else if (isUserMessage(type)) marks.push({ kind: 'message', at });
-  else if (type === 'thread_rolled_back') marks.push({ kind: 'rollback', at, turns: payload.integer('num_turns') ?? Infinity });
+  else if (type === 'thread_rolled_back')
+    marks.push({ kind: 'rollback', at, turns: payload.integer('num_turns') ?? Infinity });
   noteShown(item, index, (text, isRepeat) => {
     // The UI shows a command's aggregated output. Some versions store it up to twice more.
     const isUnread = text.key === 'stdout' || (text.key === 'formatted_output' && item !== payload);
@@ -109,10 +175,12 @@ function noteEvent(record: Value, payload: Value, at: number, index: Index): str
 function noteCompaction(record: Value, payload: Value, at: number, index: Index): void {
   index.compactions.push(at);
   // Without a replacement history, Codex goes on reading what came before.
-  if (payload.get('replacement_history')?.kind === 'array') index.state.marks.push({ kind: 'compaction', at });
+  if (payload.get('replacement_history')?.kind === 'array')
+    index.state.marks.push({ kind: 'compaction', at });
   for (const item of payload.items('replacement_history')) noteModelItem(record, item, true, index);
   for (const item of payload.items('guardian_history')) {
-    for (const part of [...item.items('content'), ...item.items('output')]) notePartMedia(part, MODEL_PLACEHOLDER, index);
+    for (const part of [...item.items('content'), ...item.items('output')])
+      notePartMedia(part, MODEL_PLACEHOLDER, index);
   }
 }
 
@@ -137,18 +205,30 @@ export const codexRules: TranscriptRules<RolloutState> = {
 
   unknown({ state: { head } }) {
     if (!head) return NOT_A_ROLLOUT;
-    return head.historyMode === 'legacy' || head.historyMode === 'paginated' ? undefined : `Its history mode (${head.historyMode}) is newer than we know.`;
+    return head.historyMode === 'legacy' || head.historyMode === 'paginated'
+      ? undefined
+      : `Its history mode (${head.historyMode}) is newer than we know.`;
   },
 
   unread({ duplicates, state: { marks }, length }, forkPoints) {
     if (duplicates.length === 0) return duplicates;
-    const read = [{ offset: length, turnsBack: RECENT_TURNS }, ...forkPoints].flatMap((point) => withRecentTurns(marks, point)).map((cut) => readFrom(marks, cut));
-    return duplicates.values().filter((duplicate) => (duplicate as InlineDuplicate).neverRead || !isWithin(read, duplicate));
+    const read = [{ offset: length, turnsBack: RECENT_TURNS }, ...forkPoints]
+      .flatMap((point) => withRecentTurns(marks, point))
+      .map((cut) => readFrom(marks, cut));
+    return duplicates
+      .values()
+      .filter(
+        (duplicate) => (duplicate as InlineDuplicate).neverRead || !isWithin(read, duplicate),
+      );
   },
 
   readsReferences({ references, state: { marks }, length }, forkPoints) {
     if (references.length === 0) return false;
-    const read = [length, ...forkPoints.map(({ offset }) => offset)].map((cut) => readFrom(marks, cut));
-    return references.values().some((reference) => !reference.neverRead && isWithin(read, reference));
+    const read = [length, ...forkPoints.map(({ offset }) => offset)].map((cut) =>
+      readFrom(marks, cut),
+    );
+    return references
+      .values()
+      .some((reference) => !reference.neverRead && isWithin(read, reference));
   },
 };
