@@ -64,11 +64,15 @@ const NO_AGENT_ID = {
   selector: `Literal[value=/^${ANY_AGENT}$/]`,
   message: 'Ask the backend what it can do, and not which agent it is.',
 };
-const NO_COMMA_OPERATOR = {
-  selector: 'SequenceExpression:not(ForStatement > *)',
+const NO_PACKED_STEPS = {
+  selector: [
+    'SequenceExpression:not(ForStatement > *)',
+    'VariableDeclarator[id.type="ArrayPattern"][init.type="ArrayExpression"]',
+    'UnaryExpression[operator="void"] > AssignmentExpression',
+  ].join(', '),
   message: 'Write one statement for each step.',
 };
-const EVERYWHERE = [NO_MARKUP, NO_COMMA_OPERATOR];
+const EVERYWHERE = [NO_MARKUP, NO_PACKED_STEPS];
 const forbidding = (files, ...syntax) => ({
   files,
   rules: { 'no-restricted-syntax': ['error', ...syntax] },
@@ -104,7 +108,7 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': 'error',
       'no-nested-ternary': 'error',
       'no-cond-assign': ['error', 'always'],
-      'no-return-assign': ['error', 'always'],
+      curly: ['error', 'multi-line'],
       'no-multi-assign': 'error',
     },
   },

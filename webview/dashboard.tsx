@@ -18,11 +18,12 @@ function Dashboard({ firstRoute }: { firstRoute: Route }): VNode {
 
   usePageCall('changed', () => setRevision((last) => last + 1));
   usePageCall('go', (next) => {
-    if (isOnOverview)
+    if (isOnOverview) {
       departure.current = {
         scroll: window.scrollY,
         control: document.activeElement as HTMLElement | null,
       };
+    }
     setRoute(next);
   });
   useLayoutEffect(() => {

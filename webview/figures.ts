@@ -64,8 +64,9 @@ function originsSentence(all: Record<Origin, number>): string {
   const [subagents, editor, cli] = [all.subagent, all.editor, all.cli].map((bytes) =>
     percent(bytes, total),
   );
-  if (all.subagent > total / 2)
+  if (all.subagent > total / 2) {
     return `Subagents are the cause here: they hold ${subagents} of the session bytes. Root sessions from the editor hold ${editor}, and from the CLI ${cli}.`;
+  }
   return `Root sessions, not subagents, hold the most: ${editor} from the editor and ${cli} from the CLI, against ${subagents} in subagents.`;
 }
 
@@ -152,11 +153,12 @@ export function growthFigure(totals: Overview['totals']): Figure {
     headings: ['Day', 'Total>'],
     rows: totals.map(({ time, bytes }) => [formatDate(time), formatBytes(bytes)]).reverse(),
   };
-  if (totals.length < 2)
+  if (totals.length < 2) {
     return {
       ...figure,
       sentence: 'We record the total once a day, so growth shows from tomorrow.',
     };
+  }
   const last = totals.at(-1)!;
   const growth = last.bytes - totals[0].bytes;
   const days = Math.max(1, Math.round((last.time - totals[0].time) / DAY));

@@ -86,8 +86,9 @@ function graphOf(
   const nodes = new Map<string, FlowNode>();
   const bands = new Map<string, Band>();
   for (const flow of flows) {
-    for (const part of columns)
+    for (const part of columns) {
       getOrAdd(nodes, nodeId(flow, part), () => nodeOf(flows, flow, part));
+    }
     for (const [index, right] of columns.slice(1).entries()) {
       const left = columns[index];
       const from = nodeId(flow, left);

@@ -25,8 +25,9 @@ function chosenBytes({ plan, without }: Choice): number {
 
 function savingOf(choice: Choice): string {
   const { plan } = choice;
-  if (plan.count > 0)
+  if (plan.count > 0) {
     return `${plan.isEstimate ? 'about ' : ''}${formatBytes(chosenBytes(choice))}`;
+  }
   return plan.deferrable.items.length > 0 ? 'later' : 'nothing now';
 }
 

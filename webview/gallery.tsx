@@ -30,8 +30,9 @@ function Preview({ sessionKey, media: { mime, fingerprint }, number }: TileProps
       if (!frame.current) return;
       const data = await host.picture(sessionKey, fingerprint).catch(() => undefined);
       if (!data) setIsBroken(true);
-      else if (frame.current)
+      else if (frame.current) {
         setAddress(URL.createObjectURL(new Blob([data as BlobPart], { type: mime })));
+      }
     };
     const observer = new IntersectionObserver((entries) => {
       if (!entries.some((entry) => entry.isIntersecting)) return;

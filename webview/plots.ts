@@ -27,8 +27,9 @@ const captions: Plugin<'bar'> = {
       const y = scales.y.getPixelForValue(row) - BAR_HEIGHT / 2 - 3;
       const total = formatBytes(sum(data.datasets, (dataset) => dataset.data[row] as number));
       let name = shorten(label, 100);
-      while (name.length > 2 && ctx.measureText(`${name}  ${total}`).width > right - left)
+      while (name.length > 2 && ctx.measureText(`${name}  ${total}`).width > right - left) {
         name = shorten(name, name.length - 1);
+      }
       ctx.fillText(name, left, y);
       ctx.fillText(total, right - ctx.measureText(total).width, y);
     });

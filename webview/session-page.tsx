@@ -40,8 +40,9 @@ function Heading({ detail: { row, analysis } }: { detail: SessionDetail }): VNod
 
 function Savings({ row, analysis: { savings } }: { row: SessionRow; analysis: Analysis }): VNode {
   const rows = [['Optimize (no loss)', formatBytes(savings.optimize)]];
-  if (row.actions.includes('compress'))
+  if (row.actions.includes('compress')) {
     rows.push(['Compress (no loss)', `about ${formatBytes(savings.compress)}`]);
+  }
   for (const [choice, bytes] of Object.entries(savings.trim)) {
     rows.push([`Trim: ${TRIM_CHOICES[choice as TrimChoice]}`, formatBytes(bytes)]);
   }

@@ -25,13 +25,17 @@ jobs:
       - name: Install tmux, which drives Claude Code's terminal UI
         if: runner.os == 'macOS'
         run: brew install tmux
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: editor
+          create-args: code-server
+          condarc: 'channels: [conda-forge]'
+      - name: Name code-server, in which the browser tests run
+        if: runner.os == 'Linux'
+        run: echo "CODE_SERVER_BIN=$MAMBA_ROOT_PREFIX/envs/editor/bin/code-server" >> "$GITHUB_ENV"
       - run: npm ci
       - run: npm run lint
       - run: npm test
-      # With no code-server on PATH, this runs under @vscode/test-electron.
-      - name: Test in the editor
-        if: runner.os != 'Linux'
-        run: npm run test:editor
-      - name: Test in the editor, on a virtual display
-        if: runner.os == 'Linux'
-        run: xvfb-run -a npm run test:editor
+      # On Linux in code-server and the runner's Chromium, and elsewhere under @vscode/test-electron.
+      - run: npm run test:editor

@@ -59,8 +59,9 @@ class Obstacles {
 
   checkAtRest({ when, modified, unlessRunning }: Cleanable): void {
     if (when === 'stale' && Date.now() - modified < DAY) throw refusals.notYetStale();
-    if (unlessRunning && this.surroundings.activity.find(isProgram(unlessRunning)))
+    if (unlessRunning && this.surroundings.activity.find(isProgram(unlessRunning))) {
       throw refusals.programAtWork(unlessRunning);
+    }
   }
 }
 
@@ -86,8 +87,9 @@ async function removeItem(root: string, firstPath: string, run: JobRun): Promise
   if (blocker) throw refusals.itemHeld(blocker, item.bytes);
   obstaclesIn(current).checkAtRest(item);
   for (const target of item.paths) checkRemovable(root, target);
-  for (const target of inRemovalOrder(item.paths))
+  for (const target of inRemovalOrder(item.paths)) {
     await removeAtOnce(current.host, root, target, run);
+  }
 }
 
 function planClean(

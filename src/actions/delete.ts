@@ -22,8 +22,9 @@ import { Protection } from './shared/protection.ts';
 import { notAvailable, requestedSessions } from './shared/sessions.ts';
 
 async function checkUnprotected(group: Group, protection: Protection): Promise<void> {
-  for (const session of group)
+  for (const session of group) {
     await protection.check(session, session === group[0] ? 'It' : `Its subagent ${session.id}`);
+  }
 }
 
 /** A subagent is in use for as long as its parent is. */

@@ -107,10 +107,11 @@ class Reclaim {
       planning,
       readKeptSessions(planning.host, planning.inventory),
     );
-    if (homes.length === 0)
+    if (homes.length === 0) {
       notes.push(
         'Reclaim covers no Codex home yet. It covers generated homes, and those in the reclaimHomes setting.',
       );
+    }
     if (
       this.days() === 0 &&
       this.request.keepDays === undefined &&
@@ -126,18 +127,20 @@ class Reclaim {
         plan.decline(homeSubject(home.store), error, home.store.bytes),
       );
     }
-    if (plan.jobs.length > 0)
+    if (plan.jobs.length > 0) {
       plan.notes.add(
         'This cannot be undone. Indexes, logins, configuration, skills and plugins stay, except in orphaned homes.',
       );
+    }
     const staying = [...this.remaining]
       .filter(([, bytes]) => bytes > 0)
       .sort(([, a], [, b]) => b - a);
     const total = sum(staying, ([, bytes]) => bytes);
-    if (total >= WORTH_EXPLAINING)
+    if (total >= WORTH_EXPLAINING) {
       notes.push(
         `${formatBytes(total)} remains: ${staying.map(([why, bytes]) => `${formatBytes(bytes)} ${why}`).join(', ')}.`,
       );
+    }
     for (const note of notes) for (const where of [plan.notes, plan.afterwards]) where.add(note);
   }
 
@@ -171,7 +174,7 @@ class Reclaim {
       this.remains('in homes where Codex is running', store.bytes);
       throw error;
     }
-    const whole = {
+    const wholeHome = {
       ...subject,
       title: `${subject.title} (orphaned home, removed whole)`,
       bytes: store.bytes,
@@ -180,23 +183,29 @@ class Reclaim {
       checkRemovable(path.dirname(store.root), store.root);
       checkOneVolume(store.root);
       return this.add(
-        { ...whole, includes: home.sessions.map(({ id, title }) => `Session ${id}: ${title}`) },
+        { ...wholeHome, includes: home.sessions.map(({ id, title }) => `Session ${id}: ${title}`) },
         (run) => this.removeWhole(store, run),
       );
     }
-    if (home.orphan)
-      this.plan.offers.push({ ...whole, reason: 'Every project folder of its sessions is gone.' });
+    if (home.orphan) {
+      this.plan.offers.push({
+        ...wholeHome,
+        reason: 'Every project folder of its sessions is gone.',
+      });
+    }
 
     const days = this.days();
     const expired = await home.expired(this.ruleFor(store, this.planning));
-    for (const session of expired.offers)
+    for (const session of expired.offers) {
       this.plan.offers.push({
         ...subjectOf('reclaim', session),
         bytes: session.bytes,
         reason: home.doubt!,
       });
-    for (const { session, refusal } of expired.refused)
+    }
+    for (const { session, refusal } of expired.refused) {
       this.plan.decline(subjectOf('reclaim', session), refusal, session.bytes);
+    }
     const files = filesOf(expired);
     const bytes = sum(files, (file) => file.bytes);
     const [inSessions, offered, going] = [home.sessions, expired.offers, expired.sessions].map(
@@ -238,8 +247,9 @@ class Reclaim {
     checkIdle(home, this.isGoingWhole(home), current);
     const isChanged = (file: StoredFile): boolean =>
       ifPresent(() => storedFile(file.path).stamp) !== file.stamp;
-    if (home.sessions.some((session) => session.transcripts.some(isChanged)))
+    if (home.sessions.some((session) => session.transcripts.some(isChanged))) {
       throw refusals.changedMeanwhile();
+    }
     return home;
   }
 
@@ -258,13 +268,16 @@ class Reclaim {
       expired.sessions.some((session) =>
         session.transcripts.some((file) => !confirmed.has(file.path)),
       )
-    )
+    ) {
       throw refusals.changedMeanwhile();
+    }
     home.noteRemoval(expired.sessions);
-    for (const file of files)
+    for (const file of files) {
       run.outcome.files = (run.outcome.files ?? 0) + (await remove(root, file.path, run));
-    for (const folder of new Set(files.map((file) => path.dirname(file.path))))
+    }
+    for (const folder of new Set(files.map((file) => path.dirname(file.path)))) {
       if (path.dirname(folder) !== root) removeIfEmpty(root, folder);
+    }
   }
 }
 

@@ -23,8 +23,9 @@ export const undo = rewriteAction({
   notes: () => ['The sessions get their original bytes back, and take that space again.'],
 
   saving({ transcripts }, { references, contentBytes, undoBytes }) {
-    if (references === 0 && !transcripts.some((file) => isCompressed(file.path)))
+    if (references === 0 && !transcripts.some((file) => isCompressed(file.path))) {
       throw refusals.nothingToUndo();
+    }
     return sum(transcripts, (file) => file.length) - contentBytes - undoBytes;
   },
 

@@ -44,8 +44,9 @@ const trimOptions = ({ only, outputOver, thinkingOver }: TrimFlags): TrimOptions
 });
 
 function parseChoices(text: string): TrimChoice[] {
-  if (text.split(',').every((choice) => Object.hasOwn(TRIM_CHOICES, choice)))
+  if (text.split(',').every((choice) => Object.hasOwn(TRIM_CHOICES, choice))) {
     return text.split(',') as TrimChoice[];
+  }
   throw new InvalidArgumentError(`Choose from ${DEFAULT_TRIM.choices.join(', ')}.`);
 }
 
@@ -72,10 +73,11 @@ function defineSessionAction(command: Command, action: SessionAction): void {
   withSelection(command);
   if (action === 'trim') addTrimOptions(command);
   command.action(async (names: string[], options: Selection & Confirmation & TrimFlags) => {
-    if (names.length === 0 && !isBulk(options))
+    if (names.length === 0 && !isBulk(options)) {
       throw new UsageError(
         `Name the sessions to ${action}, or choose them with --all, --agent, --min-size or --older-than.`,
       );
+    }
     const context = new Context(command);
     const sessions = select(await context.scan(), names, options).filter(
       (session) =>
@@ -103,10 +105,11 @@ async function clean(
     .filter((name) => !categories.includes(name as Category))
     .map((name) => {
       const item = offered.find((cleanable) => cleanable.paths.includes(resolvedPath(name)));
-      if (!item)
+      if (!item) {
         throw new UsageError(
           `${name} is not something that Clean removes. Choose from ${CLEAN_CATEGORIES.join(', ')}, or give the path of an item.`,
         );
+      }
       return item.paths[0];
     });
   await act(context, { action: 'clean', categories, paths, agent: options.agent }, options);
@@ -133,8 +136,9 @@ async function reclaim(
   if (
     mayAsk &&
     (await ask(`A program shortened the retention to ${count(days, 'day')}. Accept that?`))
-  )
+  ) {
     changeSettings(context.host, { codexDataRetentionDays: days });
+  }
   await context.scan();
   await act(
     context,

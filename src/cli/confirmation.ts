@@ -53,10 +53,11 @@ export async function act(
   const mustAsk = !yes && items.length > 0;
   if (mustAsk) {
     console.error(`${planText(plan)}\n`);
-    if (!hasTerminal())
+    if (!hasTerminal()) {
       throw new UsageError(
         'Nothing was changed. There is no terminal to confirm on: add --yes to go ahead.',
       );
+    }
     if (!(await ask(`${planHeadline(plan)}?`))) throw new UsageError('Nothing was changed.');
   }
   const report = await context.run((task) => engine.apply([{ plan: plan.id }], 'cli', task));

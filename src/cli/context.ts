@@ -37,8 +37,9 @@ export class Context {
   constructor(command: Command) {
     const { home, json = false } = command.optsWithGlobals<GlobalOptions>();
     // An unset variable in a script must not fall back to the real home.
-    if (home !== undefined && !fs.statSync(home, { throwIfNoEntry: false })?.isDirectory())
+    if (home !== undefined && !fs.statSync(home, { throwIfNoEntry: false })?.isDirectory()) {
       throw new UsageError(`--home ${home}: there is no such folder.`);
+    }
     this.host = currentHost(home);
     this.engine = new Engine(this.host);
     this.isJson = json;
@@ -64,8 +65,9 @@ export class Context {
         onStore: (store) => onProgress?.({ label: `Scanned ${store.root}`, fraction: 0 }),
       }),
     );
-    for (const warning of [...unfinished, ...inventory.problems.map((problem) => problem.reason)])
+    for (const warning of [...unfinished, ...inventory.problems.map((problem) => problem.reason)]) {
       console.error(plain(warning));
+    }
     return inventory;
   }
 

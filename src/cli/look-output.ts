@@ -180,12 +180,14 @@ export function* analysisLines(
 ): Generator<string> {
   if (analysed().next().done) return yield 'No sessions to analyse.';
   if (inDetail) yield* analysed().map((one, i) => (i > 0 ? '\n\n' : '') + detailText(one));
-  else
+  else {
     yield* tableLines(
       ['SIZE>', 'MEDIA>', 'REPEATS>', 'OPTIMIZE>', 'COMPRESS (EST.)>', 'TRIM>', 'ID', 'TITLE'],
       () => overviewRows(analysed()),
     );
-  const [counter, exposed] = [new PoolCounter(), [] as string[]];
+  }
+  const counter = new PoolCounter();
+  const exposed = [] as string[];
   for (const { session, analysis } of analysed()) {
     counter.add(analysis);
     if (analysis.readsReferences) exposed.push(session.id);

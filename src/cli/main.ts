@@ -28,8 +28,10 @@ addActionCommands(program);
 addSettingsCommands(program);
 
 program.parseAsync().catch((error: unknown) => {
-  if (error instanceof CommanderError)
-    return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+    return;
+  }
   console.error(
     error instanceof Error && error.name === 'AbortError'
       ? 'Cancelled. Nothing was changed.'

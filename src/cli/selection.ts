@@ -4,7 +4,7 @@ import bytes from 'bytes-iec';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import ms from 'ms';
 import { AGENT_IDS } from '../engine/agents.ts';
-import { countWhile, once } from '../model/collections.ts';
+import { ascending, countWhile, once } from '../model/collections.ts';
 import { UsageError } from '../model/errors.ts';
 import { familyOf } from '../model/family.ts';
 import { count } from '../model/format.ts';
@@ -31,8 +31,9 @@ function parseAge(text: string): number {
   const age = /^\d+(\.\d+)? *[hdwy][a-z]*$/i.test(text)
     ? (ms(text as ms.StringValue) as number | undefined)
     : undefined;
-  if (age === undefined)
+  if (age === undefined) {
     throw new InvalidArgumentError('Give an age in hours, days, weeks or years, such as 30d.');
+  }
   return age;
 }
 
@@ -60,7 +61,7 @@ class SessionNames {
   private readonly byFileName: Map<string, { file: string; session: Session }[]>;
 
   constructor(sessions: Session[]) {
-    this.byId = sessions.toSorted((a, b) => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0));
+    this.byId = sessions.toSorted((a, b) => ascending(a.id, b.id));
     const files = sessions.flatMap((session) =>
       session.transcripts.map((file) => ({ file: file.path, session })),
     );
@@ -71,10 +72,11 @@ class SessionNames {
     const file = attempt(() => fs.statSync(name).isFile()) ? realPathOf(name) : undefined;
     const matches = file ? this.withTranscript(file) : this.withId(name);
     if (matches.length === 1) return matches[0];
-    if (matches.length > 1)
+    if (matches.length > 1) {
       throw new UsageError(
         `${name} matches ${count(matches.length, 'session')}. Give more of the id, or the path, such as ${matches[0].path}`,
       );
+    }
     throw new UsageError(
       file
         ? `${name} is not a transcript in any store. Name its home with --home or the extraStores setting.`

@@ -75,11 +75,11 @@ async function runJobs(
     const result: Result = { job, outcome: { freedBytes: 0 } };
     results.push(result);
     let bytes = 0;
-    const show = (count: number): void =>
-      onProgress?.({
-        label: `${ACTIONS[action].name}: ${title}`,
-        fraction: (passed + Math.min(job.effort, (bytes += count))) / total,
-      });
+    const show = (count: number): void => {
+      bytes += count;
+      const fraction = (passed + Math.min(job.effort, bytes)) / total;
+      onProgress?.({ label: `${ACTIONS[action].name}: ${title}`, fraction });
+    };
     const run: JobRun = {
       ...shared,
       meter: new ProgressMeter(signal, show),
@@ -112,12 +112,12 @@ function reportOf(results: Result[]): Omit<Report, 'actions' | 'notes'> {
     const cause = wasCancelled ? 'It was cancelled.' : reasonOf(error);
     if (error === undefined) done.push({ ...subject, ...outcome });
     // Something was changed, so it was not left alone.
-    else if (outcome.freedBytes > 0)
+    else if (outcome.freedBytes > 0) {
       declined.failed.push({
         ...subject,
         reason: `It is done only in part, which freed ${formatBytes(outcome.freedBytes)}. ${cause}`,
       });
-    else if (!wasCancelled) declined.decline(subject, error, bytes);
+    } else if (!wasCancelled) declined.decline(subject, error, bytes);
   }
   const { leftAlone, failed } = declined;
   return {
@@ -143,8 +143,12 @@ export async function applyPlans(
   if (jobs.length > 0) {
     using lock = await takeActionLock(host, task).catch((error) => {
       // On a disk too full for our lock file no one else is at work, and removal is the way out.
-      if (errorCode(error) === 'ENOSPC' && jobs.every((job) => ACTIONS[job.item.action].isRemoval))
+      if (
+        errorCode(error) === 'ENOSPC' &&
+        jobs.every((job) => ACTIONS[job.item.action].isRemoval)
+      ) {
         return undefined;
+      }
       throw error;
     });
     if (lock) await recover(newContext(host, caches), notes);

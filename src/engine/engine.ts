@@ -48,11 +48,12 @@ export class Engine {
   async scan(options?: ScanOptions): Promise<Inventory> {
     this.inventory = await scanStores(this.host, options);
     await this.repairWhatWasFound(options?.signal);
-    if (this.inventory.stores.length > 0)
+    if (this.inventory.stores.length > 0) {
       recordTotal(
         this.host,
         sum(this.inventory.stores, (store) => store.bytes),
       );
+    }
     return this.inventory;
   }
 
@@ -60,9 +61,11 @@ export class Engine {
     const damaged = this.inventory.stores.filter((store) => store.needsRepair.length > 0);
     if (damaged.length === 0) return;
     const problems: Problem[] = [];
-    for (const store of damaged)
-      for (const reason of await repairStore(store, this.planning()))
+    for (const store of damaged) {
+      for (const reason of await repairStore(store, this.planning())) {
         problems.push({ path: store.root, reason });
+      }
+    }
     this.inventory = await scanStores(this.host, {
       signal,
       earlier: { inventory: this.inventory, isCurrent: (store) => !damaged.includes(store) },

@@ -1,3 +1,4 @@
+import type { ProgressMeter } from '../system/progress-meter.ts';
 import type { ReadAt } from './repeated-prefix.ts';
 
 /** Bytes that are read once, from start to end. */
@@ -18,4 +19,24 @@ export async function fill(source: ByteSource, target: Uint8Array): Promise<numb
     filled += count;
   }
   return filled;
+}
+
+export async function haveSameBytes(
+  first: ByteSource,
+  second: ByteSource,
+  meter: ProgressMeter,
+): Promise<boolean> {
+  // Small to begin with, as most files are.
+  let a = Buffer.allocUnsafe(16 << 10);
+  let b = Buffer.allocUnsafe(a.length);
+  for (;;) {
+    const count = await fill(first, a);
+    if ((await fill(second, b)) !== count || a.compare(b, 0, count, 0, count) !== 0) return false;
+    if (count === 0) return true;
+    if (count === a.length && count < 128 << 10) {
+      a = Buffer.allocUnsafe(2 * count);
+      b = Buffer.allocUnsafe(2 * count);
+    }
+    await meter.advance(count);
+  }
 }

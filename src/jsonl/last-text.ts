@@ -18,7 +18,8 @@ export class LastText {
     this.bytes.set(content);
     this.bytes[content.length] = 0x22;
     this.length = content.length + 1;
-    return (this.fingerprint = fingerprintOf(content));
+    this.fingerprint = fingerprintOf(content);
+    return this.fingerprint;
   }
 
   /** Whether string content starts as it does. */

@@ -19,7 +19,7 @@ export interface Shape {
   always?: boolean;
   /** Fingerprint an object or array as it is written. */
   fingerprint?: boolean;
-  /** For an array of objects that often starts as an earlier one did, and may then have an `repeatedPrefix`. Nothing around it may be fingerprinted or kept. */
+  /** For an array of objects that often starts as an earlier one did, and may then have a `repeatedPrefix`. Nothing around it may be fingerprinted or kept. */
   repeats?: boolean;
   /** Keep the value as it is written: any object or array, and strings that start with one of these. */
   source?: string[];
@@ -32,7 +32,8 @@ export const PRESENT: Shape = { always: true };
 
 /** Long text at any depth. */
 export const DEEP_TEXT: Shape = { take: 'text' };
-DEEP_TEXT.otherKeys = DEEP_TEXT.items = DEEP_TEXT;
+DEEP_TEXT.otherKeys = DEEP_TEXT;
+DEEP_TEXT.items = DEEP_TEXT;
 
 export interface Span {
   start: number;

@@ -56,7 +56,8 @@ export async function readSource(
       const skipped = tokenizer.read(count === 0);
       if (count === 0) return window.offset + window.filled;
       if (skipped > 0) await source.skip(skipped);
-      // What is read of an echo is read in vain, and the next one is likely as far off as the last.
+      // The bytes of a repeated prefix are skipped, so reading them into the window is waste. After
+      // one, read only about as far as the next is likely to be.
       room =
         skipped > 0
           ? tokenizer.bytesBetweenRepeats + LOOKAHEAD
@@ -92,12 +93,15 @@ export async function readObject<T>(
       position += count;
       return count;
     },
-    skip: (count) => void (position += count),
+    skip: (count) => {
+      position += count;
+    },
     [Symbol.dispose]: () => {},
   };
   let result: T | undefined;
-  await readSource(source, shape, ({ record }) => void (result = record && use(record)), {
-    isDocument: true,
-  });
+  const onLine: LineHandler = ({ record }) => {
+    result = record && use(record);
+  };
+  await readSource(source, shape, onLine, { isDocument: true });
   return result;
 }

@@ -1,3 +1,9 @@
+// Some agents write their whole history again in each record, one item longer each time: Codex at
+// each compaction, and Claude Code in each progress record of a subagent. Such a file grows with
+// the square of the conversation. So before the tokenizer reads such an array, we compare its bytes
+// with those of an earlier one, which is several times faster than tokenizing them. The items that
+// match are the "repeated prefix". The tokenizer jumps over them, and the agent's rules reuse what
+// they noted the first time. The comparison is byte for byte, so it also proves the repeat.
 import { countWhile, once } from '../model/collections.ts';
 import type { KnownArray, RepeatedPrefix } from './outline.ts';
 
@@ -11,17 +17,15 @@ const MOST_HELD = 4 << 20;
 
 const later = Buffer.allocUnsafeSlow(CHUNK);
 /**
- * Holds the start of the last echo, which the next one mostly repeats, and has room for a chunk after it.
- * Shared memory, which V8 does not count: for any other it would collect the whole heap.
+ * Holds the start of the last repeated prefix, so that the next comparison need not read it again,
+ * and has room for one chunk after it. It is shared memory because V8 does not count that: an
+ * ordinary buffer of this size would set off a collection of the whole heap.
  */
 const earlierBytes = once(() => Buffer.from(new SharedArrayBuffer(MOST_HELD + CHUNK)));
-/** Files may be read in turns, so it says whose the bytes are. */
+/** What `earlierBytes` holds. Several files may be open at once, so it names the reader. */
 let held: { by: symbol; start: number; length: number } | undefined;
 
-/**
- * Finds how much of an array repeats an earlier one. Comparing the bytes
- * is many times faster than checking them again, and proves the repeat.
- */
+/** Finds how much of an array repeats an earlier one. */
 export class PrefixFinder {
   private readonly readAt: ReadAt;
   private readonly known: () => KnownArray[];
@@ -53,8 +57,9 @@ export class PrefixFinder {
       const size = Math.min(done === 0 && ready === 0 ? FIRST_CHUNK : CHUNK, length - done);
       const at = Math.min(done, MOST_HELD);
       let known = Math.min(size, Math.max(0, ready - done));
-      if (known < size)
+      if (known < size) {
         known += this.readAt(earlier.subarray(at + known, at + size), source + done + known);
+      }
       const count = Math.min(
         known,
         this.readAt(size === CHUNK ? later : later.subarray(0, size), start + done),

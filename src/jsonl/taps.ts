@@ -33,7 +33,8 @@ export class Tap {
   private advance(window: Window, end: number): Uint8Array {
     const bytes = window.slice(this.from - window.offset, end);
     this.from = window.offset + end;
-    if (this.pieces && (this.sourceBytes += bytes.length) > LONGEST_SOURCE) this.pieces = undefined;
+    this.sourceBytes += bytes.length;
+    if (this.sourceBytes > LONGEST_SOURCE) this.pieces = undefined;
     this.pieces?.push(Buffer.from(bytes));
     return bytes;
   }
@@ -49,7 +50,7 @@ const MOST_CHECKED = 50_000;
 /** The fingerprints of payloads, and of their starts in whole blocks, that are known to hold no control character. */
 const checkedStarts = new Set<number>();
 
-/** Follows a string that may hold base64. Escapes are undone, so that every spelling gets one fingerprint. */
+/** Follows a string that may hold base64. Escapes are undone, so that equal content gets one fingerprint however it is escaped. */
 export class PayloadTap {
   private readonly fingerprinter = new Fingerprinter();
   private readonly start: number;
@@ -66,7 +67,8 @@ export class PayloadTap {
     );
     const header = /^[d\\]/i.test(head) ? (UP_TO_COMMA.exec(head)?.[0] ?? '') : '';
     this.mime = DATA_URL.exec(unescapeContent(header))?.[1];
-    this.start = this.from = window.offset + start + (this.mime === undefined ? 0 : header.length);
+    this.start = window.offset + start + (this.mime === undefined ? 0 : header.length);
+    this.from = this.start;
   }
 
   /** As `Window.skipBase64`, from where it was last drained. A repeat is only fingerprinted, since its first copy was checked. */
@@ -80,8 +82,9 @@ export class PayloadTap {
       if (end > plainEnd && !isLast) break;
       end = Math.min(end, plainEnd);
       const fingerprint = this.fingerprinter.extend(this.advance(window, end));
-      if (checked < end)
+      if (checked < end) {
         checked = checkedStarts.has(fingerprint) ? end : window.skipBase64(checked);
+      }
       if (checked < end) return checked;
       if (checkedStarts.size >= MOST_CHECKED) checkedStarts.clear();
       checkedStarts.add(fingerprint);

@@ -45,7 +45,10 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 const BOM = Buffer.from('\ufeff');
-const LITERALS = ['true', 'false', 'null'].map((literal) => Buffer.from(literal));
+/** By their first byte. */
+const LITERALS = new Map(
+  ['true', 'false', 'null'].map((literal) => [literal.charCodeAt(0), Buffer.from(literal)]),
+);
 const DIGITS = byteSet('0123456789');
 /** Returned for a token that the window cuts short. */
 const INCOMPLETE = -1;
@@ -79,7 +82,7 @@ interface OpenString {
 /** Checks JSON Lines byte by byte, in memory that does not depend on a line's length, and outlines each record. */
 export class Tokenizer {
   stopped = false;
-  /** From the end of the repeatedPrefix before the last to the start of the last. */
+  /** From the end of the repeated prefix before the last to the start of the last. */
   bytesBetweenRepeats = 0;
   private lastRepeatEnd = 0;
   private readonly window: Window;
@@ -155,17 +158,17 @@ export class Tokenizer {
         else this.damage();
       } else if (byte === COMMA && state === SEPARATOR) this.nextMember(position);
       else if (byte === 0x3a && state === COLON) this.state = VALUE;
-      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY)
+      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
         this.close(position, byte === CLOSE_ARRAY);
-      else if (byte === NEWLINE && !this.isDocument) {
+      } else if (byte === NEWLINE && !this.isDocument) {
         this.endLine(next, true);
         if (this.stopped) return next;
       } else if (byte === 0x20 || byte === 0x0d || byte === 0x09 || byte === NEWLINE) {
         // White space.
       } else if (state === VALUE || state === FIRST_ITEM) {
-        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY)
+        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
           next = this.open(position, byte === OPEN_ARRAY);
-        else next = this.readScalar(position);
+        } else next = this.readScalar(position);
       } else if (byte === OPEN_OBJECT && state === RECORD) {
         this.expected = this.root;
         this.open(position, false);
@@ -183,19 +186,25 @@ export class Tokenizer {
       return position;
     }
     const matcher = this.expected;
-    const frame = (this.frames[++this.depth] ??= new Frame());
+    this.depth++;
+    this.frames[this.depth] ??= new Frame();
+    const frame = this.frames[this.depth];
     frame.matcher = matcher;
     frame.isArray = isArray;
-    frame.start = frame.separator = this.window.offset + position;
-    frame.value = frame.reported = frame.tap = undefined;
+    frame.start = this.window.offset + position;
+    frame.separator = frame.start;
+    frame.value = undefined;
+    frame.reported = undefined;
+    frame.tap = undefined;
     frame.index = 0;
     frame.key = '';
     this.state = isArray ? FIRST_ITEM : FIRST_KEY;
     if (matcher === undefined) return position + 1;
     this.expected = matcher.items;
     const keepSource = matcher.source !== undefined;
-    if (matcher.fingerprint || keepSource)
+    if (matcher.fingerprint || keepSource) {
       frame.tap = new Tap(frame.start, matcher.fingerprint, keepSource);
+    }
     if (matcher.always || keepSource) this.container(this.depth);
     return isArray && matcher.repeats ? this.skipRepeatedPrefix(position) : position + 1;
   }
@@ -250,9 +259,9 @@ export class Tokenizer {
     if (!isClosed && this.mustWait(quote)) return INCOMPLETE;
     const frame = this.frames[this.depth];
     const matcher = frame.matcher;
-    if (matcher === undefined || !isClosed || end - quote > LOOKAHEAD / 2)
+    if (matcher === undefined || !isClosed || end - quote > LOOKAHEAD / 2) {
       this.expected = undefined;
-    else {
+    } else {
       const member = matcher.member(window, quote + 1, end);
       this.expected = member ? member.matcher : matcher.otherKeys;
       frame.key = member?.key;
@@ -285,14 +294,15 @@ export class Tokenizer {
       const keepSource = matcher.keepsString(window, start);
       if (matcher.always || keepSource || isLongText || (isText && end === start)) {
         value = this.report('string', quote, end + 1);
-        if (matcher.take === 'label')
+        if (matcher.take === 'label') {
           this.offerText(value, start, Math.min(end, start + LOOKAHEAD / 2));
-        else if (keepSource || (isLongText && !isClosed))
+        } else if (keepSource || (isLongText && !isClosed)) {
           tap = new Tap(window.offset + start, isLongText, keepSource);
-        else if (isLongText)
+        } else if (isLongText) {
           value.fingerprint = repeats
             ? lastText.fingerprint
             : lastText.remember(window.slice(start, end));
+        }
       }
     }
     return this.endString(end, value, tap);
@@ -300,8 +310,9 @@ export class Tokenizer {
 
   private readMedia(quote: number): number {
     const window = this.window;
-    if (this.mustWait(quote) && window.bytes[window.skipString(quote + 1)] !== QUOTE)
+    if (this.mustWait(quote) && window.bytes[window.skipString(quote + 1)] !== QUOTE) {
       return INCOMPLETE;
+    }
     window.escaped = false;
     const tap = new PayloadTap(window, quote + 1);
     const end = tap.skip(window);
@@ -365,14 +376,7 @@ export class Tokenizer {
   private readScalar(start: number): number {
     const window = this.window;
     const byte = window.bytes[start];
-    const literal =
-      byte === 0x74
-        ? LITERALS[0]
-        : byte === 0x66
-          ? LITERALS[1]
-          : byte === 0x6e
-            ? LITERALS[2]
-            : undefined;
+    const literal = DIGITS[byte] === 1 ? undefined : LITERALS.get(byte);
     const end = literal
       ? start + (window.startsWith(start, literal) ? literal.length : 0)
       : skipNumber(window.bytes, start);
@@ -402,9 +406,11 @@ export class Tokenizer {
     if (depth === 0) return new Value(kind, undefined, '', start, start);
     const frame = this.frames[depth];
     const value = new Value(kind, this.container(depth), this.keyOf(frame), start, frame.separator);
-    if (++this.values > MOST_VALUES_IN_LINE)
+    if (++this.values > MOST_VALUES_IN_LINE) {
       this.exceed(`over ${MOST_VALUES_IN_LINE.toLocaleString('en-US')} parts in one line`);
-    return (frame.reported = value);
+    }
+    frame.reported = value;
+    return value;
   }
 
   private container(depth: number): Value {
@@ -448,7 +454,9 @@ export class Tokenizer {
     line.start = line.end;
     line.pastLimit = undefined;
     this.state = RECORD;
-    this.depth = this.values = this.labelCount = 0;
+    this.depth = 0;
+    this.values = 0;
+    this.labelCount = 0;
   }
 }
 
@@ -457,8 +465,9 @@ function skipNumber(bytes: Buffer, start: number): number {
   let end = bytes[start] === 0x2d ? start + 1 : start;
   if (DIGITS[bytes[end]] === 0) return start;
   if (bytes[end++] !== 0x30) while (DIGITS[bytes[end]] === 1) end++;
-  if (bytes[end] === 0x2e && DIGITS[bytes[end + 1]] === 1)
+  if (bytes[end] === 0x2e && DIGITS[bytes[end + 1]] === 1) {
     for (end += 2; DIGITS[bytes[end]] === 1;) end++;
+  }
   if ((bytes[end] | 0x20) !== 0x65) return end;
   let exponent = bytes[end + 1] === 0x2b || bytes[end + 1] === 0x2d ? end + 2 : end + 1;
   if (DIGITS[bytes[exponent]] === 0) return end;

@@ -105,8 +105,9 @@ export class Window {
   }
 
   startsWith(position: number, prefix: Uint8Array): boolean {
-    for (let i = 0; i < prefix.length; i++)
+    for (let i = 0; i < prefix.length; i++) {
       if (this.bytes[position + i] !== prefix[i]) return false;
+    }
     return true;
   }
 
@@ -117,9 +118,8 @@ export class Window {
   }
 
   private backslashFrom(position: number): number {
-    return this.nextBackslash < position
-      ? (this.nextBackslash = this.bytes.indexOf(BACKSLASH, position))
-      : this.nextBackslash;
+    if (this.nextBackslash < position) this.nextBackslash = this.bytes.indexOf(BACKSLASH, position);
+    return this.nextBackslash;
   }
 
   private isHex(position: number): boolean {
@@ -135,10 +135,10 @@ export class Window {
 }
 
 /** The longest start of string content that does not end inside an escape. */
-export const wholeEscapes = (written: string): string =>
+export const withoutCutEscape = (written: string): string =>
   written.replace(/(?<!\\)((?:\\\\)*)\\(?:u[0-9a-fA-F]{0,3})?$/, '$1');
 
 export const unescapeContent = (written: string): string =>
   JSON.parse(
-    `"${written.lastIndexOf('\\') < written.length - 6 ? written : wholeEscapes(written)}"`,
+    `"${written.lastIndexOf('\\') < written.length - 6 ? written : withoutCutEscape(written)}"`,
   ) as string;

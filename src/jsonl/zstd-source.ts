@@ -20,8 +20,9 @@ function* framesOf(descriptor: number): Generator<Span> {
   const scratch = Buffer.alloc(4);
   let position = 0;
   const take = (bytes: number): number => {
-    if (fs.readSync(descriptor, scratch, 0, bytes, position) < bytes)
+    if (fs.readSync(descriptor, scratch, 0, bytes, position) < bytes) {
       throw refusals.damagedZstd('is cut short');
+    }
     position += bytes;
     return scratch.readUIntLE(0, bytes);
   };
@@ -51,8 +52,9 @@ function* framesOf(descriptor: number): Generator<Span> {
 function* chunksOf(descriptor: number, { start, end }: Span): Generator<Buffer> {
   for (let position = start; position < end; position += CHUNK) {
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK, end - position));
-    if (fs.readSync(descriptor, chunk, 0, chunk.length, position) < chunk.length)
+    if (fs.readSync(descriptor, chunk, 0, chunk.length, position) < chunk.length) {
       throw refusals.damagedZstd('is cut short');
+    }
     yield chunk;
   }
 }
@@ -74,8 +76,9 @@ export class ZstdSource implements ByteSource {
   }
 
   async skip(count: number): Promise<void> {
-    for (let left = count, taken = 1; left > 0 && taken > 0; left -= taken)
+    for (let left = count, taken = 1; left > 0 && taken > 0; left -= taken) {
       taken = (await this.take(left)).length;
+    }
   }
 
   [Symbol.dispose](): void {

@@ -2,9 +2,6 @@ export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-/** For a whole number that comes out of an array of floats. V8 would go on treating it, and every field that it reaches, as a boxed float. */
-export const whole: (value: number) => number = Math.trunc;
-
 export function sum<T>(items: Iterable<T>, valueOf: (item: T) => number): number {
   let total = 0;
   for (const item of items) total += valueOf(item);
@@ -78,7 +75,8 @@ export function throttled<T>(look: () => T): () => T {
 
 /** How many items at the start of a sorted list pass a test that none of the rest does. */
 export function countWhile<T>(sorted: readonly T[], passes: (item: T) => boolean): number {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (passes(sorted[middle])) low = middle + 1;
@@ -93,4 +91,10 @@ export function toggled<T>(set: ReadonlySet<T>, value: T, isIn: boolean): Set<T>
   if (isIn) copy.add(value);
   else copy.delete(value);
   return copy;
+}
+
+/** Orders numbers by size, and strings by their code units. */
+export function ascending<T extends string | number>(a: T, b: T): number {
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
 }

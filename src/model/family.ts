@@ -55,8 +55,9 @@ export class Family {
 
   rootOf(session: Session): Session {
     let root = session;
-    for (let parent = this.parents.get(root); parent; parent = this.parents.get(root))
+    for (let parent = this.parents.get(root); parent; parent = this.parents.get(root)) {
       root = parent;
+    }
     return root;
   }
 

@@ -13,8 +13,8 @@ export const formatDate = (time: number): string =>
 export const formatNumber = (amount: number): string =>
   amount < 1000 ? String(amount) : amount.toLocaleString('en-US');
 
-export const percent = (part: number, whole: number): string =>
-  `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`;
+export const percent = (part: number, total: number): string =>
+  `${total > 0 ? Math.round((100 * part) / total) : 0}%`;
 
 export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
   `${formatNumber(amount)} ${amount === 1 ? noun : plural}`;

@@ -24,7 +24,7 @@ export class SessionIds {
 
   has(id: string): boolean {
     if (this.prefixes.size === 0) return false;
-    const whole = normalized(id);
-    return this.lengths.some((length) => this.prefixes.has(whole.slice(0, length)));
+    const digits = normalized(id);
+    return this.lengths.some((length) => this.prefixes.has(digits.slice(0, length)));
   }
 }

@@ -93,8 +93,10 @@ export class Analyzer {
       if (options.isForPlan && jobs.length > 0) jobs[0].retainsIndex = true;
       await analyzeFiles(this.host, jobs, {
         signal,
-        onBytes: (count) =>
-          onProgress?.({ label: 'Analysing', fraction: Math.min(1, (read += count) / total) }),
+        onBytes: (count) => {
+          read += count;
+          onProgress?.({ label: 'Analysing', fraction: Math.min(1, read / total) });
+        },
         onResult: ({ session, file, parts, stamp }, { analysis, isLasting }) => {
           if (isLasting) this.caches.of('analyses', session.store).set(file.path, stamp, analysis);
           parts[session.transcripts.indexOf(file)] = analysis;
@@ -102,8 +104,9 @@ export class Analyzer {
         },
       });
     } finally {
-      for (const root of byStore.keys())
+      for (const root of byStore.keys()) {
         this.caches.of('analyses', root).save(() => [{ path: root }, ...filesIn(root)]);
+      }
     }
     return analyses;
   }

@@ -31,8 +31,9 @@ function findSites(host: Host, settings: Settings): { agent: Agent; site: Site }
   const found = new Map<string, { agent: Agent; site: Site }>();
   for (const agent of AGENTS) {
     for (const site of agent.sites(host, settings)) {
-      if (!attempt(() => fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory()))
+      if (!attempt(() => fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory())) {
         continue;
+      }
       const root = resolvedPath(site.root);
       if (!found.has(root)) found.set(root, { agent, site: { ...site, root } });
     }
@@ -69,8 +70,9 @@ function toSession(found: FoundSession, agent: Agent, root: string, keptIds: Ses
 
 function keepSubagents(sessions: Session[]): void {
   const family = new Family(sessions);
-  for (const session of sessions)
+  for (const session of sessions) {
     session.kept ||= family.withAncestors(session).some((member) => member.kept);
+  }
 }
 
 async function scanStore(

@@ -44,8 +44,9 @@ export function pack(analysis: Analysis): PackedAnalysis {
     analysis.media,
     savings.trim,
   ];
-  if (growth.length > 0 || readsReferences || forkOf || afterMedia || problem)
+  if (growth.length > 0 || readsReferences || forkOf || afterMedia || problem) {
     fields.push({ growth, readsReferences, forkOf, afterMedia, problem });
+  }
   return JSON.stringify(fields);
 }
 

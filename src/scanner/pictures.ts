@@ -34,8 +34,9 @@ export class Pictures {
       using source = openSource(path);
       let position = 0;
       for (const media of wanted.sort((a, b) => a.start - b.start)) {
-        if (lengthOf(media) > LARGEST_PICTURE)
+        if (lengthOf(media) > LARGEST_PICTURE) {
           throw new Error(`${path} holds a picture of over 256 MiB, which is past our limit.`);
+        }
         const written = Buffer.allocUnsafe(lengthOf(media));
         await source.skip(media.start - position);
         position = media.start + (await fill(source, written));

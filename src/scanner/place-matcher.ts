@@ -17,13 +17,14 @@ const toRegExp = (name: string): RegExp => {
 };
 
 export function startMatching(places: Place[]): Pending[] {
-  if (!compiled.has(places))
+  if (!compiled.has(places)) {
     compiled.set(
       places,
       places
         .filter(({ at }) => at !== '')
         .map((place) => ({ place, names: place.at.split('/').map(toRegExp) })),
     );
+  }
   return compiled.get(places)!;
 }
 

@@ -10,7 +10,7 @@ import type { HelperCalls, HelperEvents } from './helper.ts';
 const WORTH_A_HELPER = 96 << 20;
 const BATCH_BYTES = 16 << 20;
 const BATCH_FILES = 200;
-const TURN_MS = 2;
+const MS_BETWEEN_PAUSES = 2;
 
 export interface PoolOptions<Job> {
   signal?: AbortSignal;
@@ -28,12 +28,12 @@ export async function analyzeFiles<Job extends FileJob>(
 
   const workHere = async (): Promise<void> => {
     const meter = new ProgressMeter(signal, onBytes);
-    for (let turnStart = Date.now(); next < jobs.length;) {
+    for (let lastPause = Date.now(); next < jobs.length;) {
       const job = jobs[next++];
       onResult(job, await analyzeFile(host, job, meter));
-      if (Date.now() - turnStart < TURN_MS) continue;
+      if (Date.now() - lastPause < MS_BETWEEN_PAUSES) continue;
       await meter.pause(); // The helper may be waiting for its next batch.
-      turnStart = Date.now();
+      lastPause = Date.now();
     }
   };
 
@@ -44,12 +44,12 @@ export async function analyzeFiles<Job extends FileJob>(
     try {
       while (next < jobs.length && !signal?.aborted) {
         const batch: Job[] = [];
-        for (
-          let bytes = 0;
-          next < jobs.length && bytes < BATCH_BYTES && batch.length < BATCH_FILES;
-          bytes += jobs[next++].file.length
-        )
-          batch.push(jobs[next]);
+        let bytes = 0;
+        while (next < jobs.length && bytes < BATCH_BYTES && batch.length < BATCH_FILES) {
+          const job = jobs[next++];
+          batch.push(job);
+          bytes += job.file.length;
+        }
         const results = await helper.remote.analyze(
           host,
           batch.map(({ agent, file, forkPoints, trim }) => ({ agent, file, forkPoints, trim })),

@@ -100,8 +100,9 @@ export function summarize(
     media * COMPRESSED_BASE64 + text * COMPRESSED_TEXT;
   // Space comes back in whole blocks. A compressed file gives back its share.
   const onDisk = (saved: number): number => {
-    if (isCompressed(file.path))
+    if (isCompressed(file.path)) {
       return Math.round((file.bytes * Math.max(0, saved)) / index.length);
+    }
     return Math.min(
       file.bytes,
       Math.max(
@@ -150,10 +151,12 @@ export function combine(parts: Analysis[]): Analysis {
   const kinds = new Map<string, RecordKind>();
   const trim: Savings['trim'] = {};
   const growth: Analysis['growth'] = [];
-  let [compactions, bytes] = [0, 0];
+  let compactions = 0;
+  let bytes = 0;
   for (const part of parts) {
-    for (const one of part.media)
+    for (const one of part.media) {
       getOrAdd(media, one.fingerprint, () => ({ ...one, copies: 0 })).copies += one.copies;
+    }
     for (const { kind, count, bytes } of part.heaviestKinds) {
       const known = kinds.get(kind);
       kinds.set(kind, {
@@ -162,8 +165,9 @@ export function combine(parts: Analysis[]): Analysis {
         bytes: bytes + (known?.bytes ?? 0),
       });
     }
-    for (const [choice, saved] of Object.entries(part.savings.trim) as [TrimChoice, number][])
+    for (const [choice, saved] of Object.entries(part.savings.trim) as [TrimChoice, number][]) {
       trim[choice] = (trim[choice] ?? 0) + saved;
+    }
     growth.push(
       ...part.growth.map((point) => ({
         compaction: compactions + point.compaction,

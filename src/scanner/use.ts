@@ -21,8 +21,9 @@ function blockerFor(
   store: Store,
   { host, activity }: Surroundings,
 ): Blocker {
-  if (pid === undefined)
+  if (pid === undefined) {
     return quit(store, `${file} counts as open, and the system does not tell us by whom.`);
+  }
   const found = activity.find((other) => other.pid === pid);
   const running = found && found !== UNKNOWN_PROCESS ? found : { pid, command: '' };
   const own = agentOf(store).explainProcess?.(running, store, host);

@@ -76,8 +76,9 @@ export class Walker {
       for (const name of this.read(walked, folder, () => fs.readdirSync(folder.path)) ?? []) {
         const inside = this.visit(walked, folder, name, folder.path === root);
         if (inside) folders.push(inside);
-        if (++entries % ENTRIES_BETWEEN_PAUSES === 0)
+        if (++entries % ENTRIES_BETWEEN_PAUSES === 0) {
           await setImmediate(undefined, { signal: this.signal });
+        }
       }
     }
     return walked;
@@ -90,8 +91,9 @@ export class Walker {
     if (!place && !folder.tally && deeper.length === 0) return undefined;
     let stats = this.read(walked, folder, () => fs.lstatSync(entry));
     if (!stats) return undefined;
-    if (stats.isSymbolicLink() && folder.tally?.place.category !== 'worktrees')
+    if (stats.isSymbolicLink() && folder.tally?.place.category !== 'worktrees') {
       walked.links.push(entry);
+    }
     if (stats.isSymbolicLink() && isTop && place?.listed) stats = this.behindLink(entry) ?? stats;
     const isFolder = stats.isDirectory();
     const tally = place ? this.tally(walked, entry, place) : folder.tally;
@@ -108,10 +110,11 @@ export class Walker {
         walked.files++;
         walked.written = Math.max(walked.written, modifiedOf(stats));
       }
-      if (tally.place.listed && stats.isFile())
+      if (tally.place.listed && stats.isFile()) {
         walked.listed.push(
           Object.assign(storedFile(entry, stats), isNew ? undefined : { bytes: 0 }),
         );
+      }
     }
     // What Clean may remove is one thing, whatever is in it.
     return isFolder ? { path: entry, tally, pending: place?.clean ? [] : deeper } : undefined;
@@ -120,8 +123,12 @@ export class Walker {
   /** People move their sessions to another disk and leave a link. What lies in a store is counted there. */
   private behindLink(link: string): fs.Stats | undefined {
     const target = realPathOf(link);
-    if (!target || [...this.roots].some((root) => isInside(root, target) || isInside(target, root)))
+    if (
+      !target ||
+      [...this.roots].some((root) => isInside(root, target) || isInside(target, root))
+    ) {
       return undefined;
+    }
     return attempt(() => fs.statSync(target));
   }
 

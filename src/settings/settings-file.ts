@@ -64,8 +64,9 @@ function readStored(host: Host): { text: string; stored: object } {
   try {
     const text = readIfExists(settingsFile(host), readText) ?? '{}\n';
     const stored = parseEditedJson(text);
-    if (typeof stored !== 'object' || stored === null || Array.isArray(stored))
+    if (typeof stored !== 'object' || stored === null || Array.isArray(stored)) {
       throw new Error('it does not hold a JSON object');
+    }
     return { text, stored };
   } catch (error) {
     throw new Error(damaged(host, reasonOf(error)), { cause: error });

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { attempt } from '../system/files.ts';
 
-let freeing: Promise<unknown> = Promise.resolve();
+let allClosed: Promise<unknown> = Promise.resolve();
 
 function closeMeanwhile(descriptor: number): void {
   const closed = new Promise((resolve) => fs.close(descriptor, resolve));
-  freeing = freeing.then(() => closed);
+  allClosed = allClosed.then(() => closed);
 }
 
 /**
@@ -24,4 +24,4 @@ export function unlinkLarge(file: string): void {
 }
 
 /** Resolves when the space of all those files is back. */
-export const spaceFreed = (): Promise<unknown> => freeing;
+export const spaceFreed = (): Promise<unknown> => allClosed;

@@ -101,16 +101,18 @@ export class PendingRewrites {
       };
       await guarded(async () => {
         const { wasPutBack, savedAs } = await clearUp(journal.entry, this.activity);
-        if (savedAs)
+        if (savedAs) {
           this.notes.add(
             `The agent wrote to the old file of ${journal.entry.path}, which has since been moved or replaced. So that nothing is lost, that file stays as ${savedAs}.`,
           );
+        }
         if (wasPutBack) onPutBack?.();
         if (finisher) getOrAdd(released, finisher, () => []).push({ journal, wasPutBack, guarded });
         else journal.end();
       });
     }
-    for (const [finisher, rewrites] of released)
+    for (const [finisher, rewrites] of released) {
       await rewrites[0].guarded(() => finisher.finish(rewrites));
+    }
   }
 }

@@ -14,8 +14,9 @@ export interface Removal {
 
 /** Refuses a path that is not strictly inside `root`, that is reached through a link, or that holds what is also somewhere else. */
 export function checkRemovable(root: string, target: string): void {
-  if (target === root || target !== path.resolve(target) || !isInside(root, target))
+  if (target === root || target !== path.resolve(target) || !isInside(root, target)) {
     throw new Error(`${target} is not inside ${root}.`);
+  }
   const folder = path.dirname(target);
   const real = ifPresent(() => fs.realpathSync.native(folder)) ?? folder;
   if (real !== folder) throw refusals.behindLink(folder, real);
@@ -34,8 +35,9 @@ export function checkOneVolume(
   const stats = ifPresent(() => fs.lstatSync(folder));
   if (!stats?.isDirectory()) return;
   if (stats.dev !== device) throw refusals.mountPoint(folder);
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
     if (entry.isDirectory()) checkOneVolume(path.join(folder, entry.name), device);
+  }
 }
 
 async function removeEntry(
@@ -49,8 +51,9 @@ async function removeEntry(
   if (stats.dev !== device && !top && stats.isDirectory()) throw refusals.mountPoint(entry);
   let files = 0;
   if (stats.isDirectory()) {
-    for (const name of fs.readdirSync(entry))
+    for (const name of fs.readdirSync(entry)) {
       files += await removeEntry(path.join(entry, name), stats.dev, { outcome, meter });
+    }
     fs.rmdirSync(entry);
   } else {
     fs.unlinkSync(entry); // For a link, the link itself.

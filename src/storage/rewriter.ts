@@ -6,7 +6,8 @@ import type { StoredFile } from '../model/inventory.ts';
 import { refusals } from '../model/refusals.ts';
 import { allocated, inodeOf, OpenFile, restoreTimes, stampOf } from '../system/files.ts';
 import type { ProgressMeter } from '../system/progress-meter.ts';
-import { EditedSource, type Edits } from './edits/edits.ts';
+import { EditedSource } from './edits/edited-source.ts';
+import type { Edits } from './edits/edits.ts';
 import { Journal } from './journal.ts';
 import type { Finisher, PendingRewrites } from './pending-rewrites.ts';
 import { roomFor } from './room.ts';
@@ -65,8 +66,9 @@ async function writeTemp(
       : writePlain(source, length, { file, room, meter }));
   }
   const written = fs.fstatSync(file.descriptor);
-  if (written.uid !== stats.uid || written.gid !== stats.gid)
+  if (written.uid !== stats.uid || written.gid !== stats.gid) {
     fs.fchownSync(file.descriptor, stats.uid, stats.gid);
+  }
   if (written.mode !== stats.mode) fs.fchmodSync(file.descriptor, stats.mode & 0o7777);
   restoreTimes(file, stats);
   // The disk works while we check. Both must end before the file is closed.

@@ -1,3 +1,12 @@
+// How a checked temporary file takes a transcript's place while an agent may be writing to it.
+//
+// An agent can open the old file, or append to it, between our last look and the rename. Those
+// lines would go to a file that has no name, and be lost. So the old file first gets a second,
+// hidden name (a hard link), and only then is the temporary file renamed over it. Afterwards
+// `clearUp` looks at the old file again. If nothing happened, it goes. If it grew, the new lines
+// are appended to the new file. If a program still has it open, it gets its name back and the
+// rewrite counts as refused. The journal holds all three names, so `clearUp` also serves after a
+// crash. Compress and its Undo change the name, so there the old file is renamed aside instead.
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -94,8 +103,9 @@ export async function clearUp(entry: JournalEntry, activity: Activity): Promise<
   }
   const release = await releaseOld(entry, activity);
   // Codex reads a plain file in preference to its compressed twin.
-  if (written && target !== original && statOf(original) && inodeOf(target) === written.inode)
+  if (written && target !== original && statOf(original) && inodeOf(target) === written.inode) {
     fs.unlinkSync(isCompressed(target) ? target : original);
+  }
   return release;
 }
 

@@ -44,8 +44,9 @@ export function boundCache(host: Host): void {
   );
   let bytes = 0;
   for (const { file, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
-    if (/\.bin(\.\d+\.tmp)?$/.test(file) && (bytes += stats.size) > MOST_BYTES)
-      attempt(() => fs.unlinkSync(file));
+    if (!/\.bin(\.\d+\.tmp)?$/.test(file)) continue;
+    bytes += stats.size;
+    if (bytes > MOST_BYTES) attempt(() => fs.unlinkSync(file));
   }
 }
 
@@ -59,15 +60,19 @@ type Entry = [file: string, stamp: string, json: string];
 
 /** In lines, so that it is never one string. */
 function* entryLines(entries: Entry[]): Generator<Buffer> {
-  for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE)
+  for (let first = 0; first < entries.length; first += ENTRIES_PER_LINE) {
     yield Buffer.from(`${JSON.stringify(entries.slice(first, first + ENTRIES_PER_LINE))}\n`);
+  }
 }
 
 function readEntries(bytes: Buffer = Buffer.alloc(0)): Map<string, Entry> {
   const entries = new Map<string, Entry>();
-  for (let start = 0, end; (end = bytes.indexOf('\n', start)) >= 0; start = end + 1) {
-    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[])
+  for (let start = 0; start < bytes.length;) {
+    const end = bytes.indexOf('\n', start) + 1;
+    for (const entry of JSON.parse(bytes.toString('utf8', start, end)) as Entry[]) {
       entries.set(entry[0], entry);
+    }
+    start = end;
   }
   return entries;
 }

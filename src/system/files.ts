@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { whole } from '../model/collections.ts';
 import { errorCode } from '../model/errors.ts';
 import type { StoredFile } from '../model/inventory.ts';
 
-export const allocated = (stats: fs.Stats): number => whole(stats.blocks * 512);
+export const allocated = (stats: fs.Stats): number => Math.trunc(stats.blocks * 512);
 
 export const isMissing = (error: unknown): boolean =>
   errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
@@ -23,7 +22,7 @@ export const modifiedOf = ({ mtimeMs, ctimeMs }: fs.Stats): number =>
 export const storedFile = (file: string, stats: fs.Stats = fs.lstatSync(file)): StoredFile => ({
   path: file,
   bytes: allocated(stats),
-  length: whole(stats.size),
+  length: Math.trunc(stats.size),
   modified: modifiedOf(stats),
   stamp: stampOf(stats),
 });
@@ -160,8 +159,9 @@ export function replaceFile(
   try {
     {
       using opened = new OpenFile(temp, 'w');
-      for (const bytes of typeof content === 'string' ? [Buffer.from(content)] : content)
+      for (const bytes of typeof content === 'string' ? [Buffer.from(content)] : content) {
         opened.write(bytes);
+      }
       if (sync) fs.fsyncSync(opened.descriptor);
     }
     fs.renameSync(temp, file);

@@ -15,13 +15,14 @@ export interface Host {
 /** This user, or with `home`, that folder and none of the variables that move stores. */
 export function currentHost(home?: string): Host {
   const { platform, env } = process;
-  if (home)
+  if (home) {
     return {
       home: path.resolve(home),
       isNamed: true,
       platform,
       env: { PATH: env.PATH, CODEX_BIN: env.CODEX_BIN },
     };
+  }
   return {
     home: os.homedir(),
     platform,
@@ -77,8 +78,9 @@ export function ownFolders(host: Host): OwnFolders {
   const config = path.join(configFolders(host)[system], 'agent-storage');
   const local = path.join(cacheFolders(host)[system], 'agent-storage');
   if (system === 'darwin') return { config, cache: local, state: path.join(config, 'state') };
-  if (system === 'win32')
+  if (system === 'win32') {
     return { config, cache: path.join(local, 'cache'), state: path.join(local, 'state') };
+  }
   return {
     config,
     cache: local,

@@ -47,8 +47,9 @@ const UV_FS_O_EXLOCK = 0x10000000;
 const MARK = 'agent-storage.mark';
 
 export const markOwnProcess = once((): void => {
-  if (process.platform !== 'win32')
+  if (process.platform !== 'win32') {
     attempt(() => fs.openSync(path.join(import.meta.dirname, MARK), 'r'));
+  }
 });
 
 function withoutOurReading(descriptors: Descriptor[]): Descriptor[] {

@@ -15,7 +15,8 @@ export class ProgressMeter {
   }
 
   async advance(count: number): Promise<void> {
-    if ((this.unreported += count) >= BYTES_BETWEEN_PAUSES) {
+    this.unreported += count;
+    if (this.unreported >= BYTES_BETWEEN_PAUSES) {
       this.onBytes?.(this.unreported);
       this.unreported = 0;
       await this.pause();

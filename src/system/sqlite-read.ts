@@ -59,8 +59,9 @@ function readCopy<T>(file: string, read: Read<T>): { result: T } | undefined {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'agent-storage-'));
   try {
     const copy = path.join(folder, 'copy');
-    for (const suffix of ['', '-wal'])
+    for (const suffix of ['', '-wal']) {
       ifPresent(() => fs.copyFileSync(file + suffix, copy + suffix, fs.constants.COPYFILE_FICLONE));
+    }
     return stamps() === before ? { result: readWith(copy, 'mode=ro', read) } : undefined;
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
@@ -75,14 +76,17 @@ function readOnce<T>(
   mayCopy: boolean,
 ): { result: T } | undefined {
   const logBytes = statOf(`${file}-wal`)?.size;
-  if (logBytes !== undefined && fs.existsSync(`${file}-shm`))
+  if (logBytes !== undefined && fs.existsSync(`${file}-shm`)) {
     return { result: readSnapshot(file, read) };
-  if (logBytes && mayCopy && logBytes + fs.statSync(file).size <= LARGEST_COPY)
+  }
+  if (logBytes && mayCopy && logBytes + fs.statSync(file).size <= LARGEST_COPY) {
     return readCopy(file, read);
-  if (logBytes)
+  }
+  if (logBytes) {
     throw Object.assign(new Error(`its write-ahead log has no index; ${AGENT_REPAIRS}`), {
       code: 'SQLITE_CANTOPEN',
     });
+  }
   // With no log a reader's lock holds up the writer, so a lock is the last resort, for a read that has just proved short.
   const before = fs.statSync(file);
   const wasAtRest = Math.abs(Date.now() - before.mtimeMs) > CLOCK_TICK_MS;
@@ -104,13 +108,15 @@ export function readDatabase<T>(link: string, read: Read<T>, { mayCopy = false }
   const file = resolvedPath(link);
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
     try {
-      const whole = readOnce(file, read, attempt >= ATTEMPTS_BEFORE_LOCKING, mayCopy);
-      if (whole) return whole.result;
+      const untorn = readOnce(file, read, attempt >= ATTEMPTS_BEFORE_LOCKING, mayCopy);
+      if (untorn) return untorn.result;
     } catch (error) {
-      if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK')
+      if (errorCode(error) === 'SQLITE_READONLY_ROLLBACK') {
         throw new Error(`a write to it was interrupted; ${AGENT_REPAIRS}`, { cause: error });
-      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '') || !hasWriter(file))
+      }
+      if (attempt === ATTEMPTS || !MET_A_WRITER.test(errorCode(error) ?? '') || !hasWriter(file)) {
         throw error;
+      }
     }
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLOCK_TICK_MS + 1);
   }

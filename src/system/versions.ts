@@ -26,7 +26,8 @@ export const isPrerelease = (name: string): boolean => PRERELEASE.test(partsOf(n
 
 /** For names with version numbers in them, oldest first. 0 if we cannot tell which is older. */
 export function byVersion(a: string, b: string): number {
-  const [first, second] = [partsOf(a), partsOf(b)];
+  const first = partsOf(a);
+  const second = partsOf(b);
   const [firstPrerelease, secondPrerelease] = [first, second].map(
     ({ suffix }) => PRERELEASE.exec(suffix)?.[0],
   );

@@ -28,7 +28,8 @@ export function readIfExists<T>(target: string, read: (target: string) => T): T 
   const result = ifPresent(() => read(target));
   if (result !== undefined) return result;
   const present = nearestPresent(target);
-  if (!fs.existsSync(present))
+  if (!fs.existsSync(present)) {
     throw new Error(`${present} is a link to ${fs.readlinkSync(present)}, which is not here`);
+  }
   return undefined;
 }

@@ -15,8 +15,9 @@ export function* tableLines(
     for (const row of rows()) yield row.map(plain);
   }
   const widths = headings.map(() => 0);
-  for (const row of cells())
+  for (const row of cells()) {
     row.forEach((cell, column) => (widths[column] = Math.max(widths[column], stringWidth(cell))));
+  }
   const align = (cell: string, column: number): string => {
     const padding = ' '.repeat(widths[column] - stringWidth(cell));
     return headings[column].endsWith('>') ? padding + cell : cell + padding;

@@ -1,5 +1,4 @@
 import { lengthOf, type Span } from '../jsonl/outline.ts';
-import { whole } from '../model/collections.ts';
 
 /** A stretch of a transcript and the fingerprint of its content. */
 export interface Copy extends Span {
@@ -23,7 +22,7 @@ const NO_SOURCE = -1;
 
 export const newCopyTable = (): CopyTable => ({ cells: new Float64Array(16 * CELLS), count: 0 });
 
-/** Equal only for copies that are spelled alike, which is what Undo needs. */
+/** Equal only for copies that are written alike, which is what Undo needs. */
 export const keyOf = (copy: Copy): number => copy.fingerprint + lengthOf(copy);
 
 function slotOf(cells: Float64Array, key: number): number {
@@ -38,8 +37,9 @@ function grow(table: CopyTable): void {
   const old = table.cells;
   table.cells = new Float64Array(2 * old.length);
   for (let at = 0; at < old.length; at += CELLS) {
-    if (old[at + KEY] !== 0)
+    if (old[at + KEY] !== 0) {
       table.cells.set(old.subarray(at, at + CELLS), slotOf(table.cells, old[at + KEY]));
+    }
   }
 }
 
@@ -59,11 +59,12 @@ export function addCopy(table: CopyTable, copy: Copy, isLasting: boolean): boole
   return wasSeen;
 }
 
+/** Without `trunc`, V8 would keep these whole numbers, and every field that they reach, as boxed floats. */
 function spanAt(cells: Float64Array, at: number): Span | undefined {
   const start = cells[at + START];
   return cells[at + KEY] === 0 || start === NO_SOURCE
     ? undefined
-    : { start: whole(start), end: whole(start + cells[at + LENGTH]) };
+    : { start: Math.trunc(start), end: Math.trunc(start + cells[at + LENGTH]) };
 }
 
 /** The first lasting copy of the same content. */
@@ -76,8 +77,9 @@ export function sourcesWithLength(
   lengths: Set<number>,
 ): () => IteratorObject<Span> {
   const slots: number[] = [];
-  for (let at = 0; at < cells.length; at += CELLS)
+  for (let at = 0; at < cells.length; at += CELLS) {
     if (lengths.has(cells[at + LENGTH]) && spanAt(cells, at)) slots.push(at);
+  }
   slots.sort((a, b) => cells[a + START] - cells[b + START]);
   return () => slots.values().map((at) => spanAt(cells, at)!);
 }

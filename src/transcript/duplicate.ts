@@ -24,7 +24,7 @@ interface RecipeDuplicate extends Span {
 /** String content that can be emptied, leaving a recipe at the end of its line. */
 export interface TextDuplicate extends RecipeDuplicate {
   form: 'text';
-  /** The copy that spells it: itself, or a text that has it with line numbers. */
+  /** The copy that it is restored from: itself, or a text that has it with line numbers. */
   copy: Copy;
   numbered: boolean;
 }

@@ -9,6 +9,7 @@ import type { TranscriptRules } from './rules.ts';
 
 export const EMPTY_FILE = 'The file is empty.';
 const MOST_DISTINCT_MEDIA = 250_000;
+const MOST_KINDS = 1000;
 const MEMORY_ALLOWANCE = 256 << 20;
 /** The heap takes more from the system than is in use, and a table that grows doubles at once. */
 const USABLE_SHARE = 0.6;
@@ -40,8 +41,10 @@ function memoryGuard(): (offset: number) => void {
     if (offset < nextCheck) return;
     nextCheck = offset + BYTES_BETWEEN_MEMORY_CHECKS;
     const allowance = Math.max(MEMORY_ALLOWANCE, offset / 16);
-    if (used() - (atStart ??= used()) > USABLE_SHARE * allowance)
+    atStart ??= used();
+    if (used() - atStart > USABLE_SHARE * allowance) {
       throw refusals.tooMuchMemory(allowance);
+    }
   };
 }
 
@@ -61,8 +64,9 @@ export async function indexTranscript(
 
   const onLine = (line: Line): void => {
     const { record, start, end, terminated } = line;
-    if (line.pastLimit)
+    if (line.pastLimit) {
       index.problem ??= `The line at byte ${start} has ${line.pastLimit}, which is past our limit.`;
+    }
     if (terminated) resumeAt = end;
     else if (record) resumeAt = undefined;
     if (!record) {
@@ -71,11 +75,10 @@ export async function indexTranscript(
       return;
     }
     const kind = rules.note(record, line, index);
-    const tally =
-      index.kinds.get(kind) ??
-      (index.kinds.size < 1000
-        ? index.kinds.set(kind, { count: 0, bytes: 0 }).get(kind)
-        : undefined);
+    if (!index.kinds.has(kind) && index.kinds.size < MOST_KINDS) {
+      index.kinds.set(kind, { count: 0, bytes: 0 });
+    }
+    const tally = index.kinds.get(kind);
     if (tally) {
       tally.count++;
       tally.bytes += end - start;

@@ -3,8 +3,10 @@ import type { Noun } from './inline-reference.ts';
 export const isMediaType = (mime: string | undefined): mime is string =>
   mime !== undefined && /^(image|audio|video)\//i.test(mime);
 
-export const nounFor = (mime: string): Noun =>
-  /^audio/i.test(mime) ? 'recording' : /^video/i.test(mime) ? 'video' : 'picture';
+export function nounFor(mime: string): Noun {
+  if (/^audio/i.test(mime)) return 'recording';
+  return /^video/i.test(mime) ? 'video' : 'picture';
+}
 
 /** For places that must hold a picture: one transparent pixel. */
 export const BLANK_PNG =

@@ -9,10 +9,11 @@ import { removeMembers } from './text-edit.ts';
 
 function targetOf(record: Value, step: Step): Span | undefined {
   const value = record.at(...step.at);
-  if ('add' in step)
+  if ('add' in step) {
     return value && value.kind !== 'string' && lengthOf(value) === step.left
       ? { start: value.start, end: value.end }
       : undefined;
+  }
   return value?.kind === 'string' && lengthOf(value) === 2 ? value.content : undefined;
 }
 
@@ -24,8 +25,9 @@ export function noteRecipe(record: Value, index: TranscriptIndex): RecipeSlot | 
   const written: unknown =
     value.kind === 'object' && value.source ? JSON.parse(value.source) : undefined;
   if (!v.is(WrittenRecipe, written)) {
-    if (v.is(v.object({ v: v.pipe(v.number(), v.gtValue(RECIPE_VERSION)) }), written))
+    if (v.is(v.object({ v: v.pipe(v.number(), v.gtValue(RECIPE_VERSION)) }), written)) {
       index.problem = 'A newer Agent Storage optimized it.';
+    }
     return undefined;
   }
   const steps = written.restore.map((step) => ({ step, target: targetOf(record, step) }));
@@ -37,10 +39,11 @@ export function noteRecipe(record: Value, index: TranscriptIndex): RecipeSlot | 
 /** Appends items to the index's shared lists, and returns their numbers. */
 export function addListItems(index: TranscriptIndex, items: Copy[], after = -1): number[] {
   let previous = after;
-  return items.map(
-    ({ start, end, fingerprint }) =>
-      (previous = index.listItems.push({ start, end, fingerprint, previous }) - 1),
-  );
+  return items.map(({ start, end, fingerprint }) => {
+    index.listItems.push({ start, end, fingerprint, previous });
+    previous = index.listItems.length - 1;
+    return previous;
+  });
 }
 
 /**
@@ -58,8 +61,9 @@ export function listLayout(
     origin,
   );
   // The items of a repeated prefix were looked at in the array that they come from.
-  for (let i = array.repeatedPrefix?.count ?? 1; i < objects.length; i++)
+  for (let i = array.repeatedPrefix?.count ?? 1; i < objects.length; i++) {
     if (objects[i].start - objects[i - 1].end !== lengthOf(between)) return undefined;
+  }
   const gaps: ListDuplicate['gaps'] = [
     { start: array.start, end: origin + objects[0].start },
     between,

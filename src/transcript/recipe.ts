@@ -51,8 +51,9 @@ export interface RecipeSlot {
 export function writeRecipe({ closingBrace, recipe }: RecipeSlot, steps: Step[]): TextEdit {
   if (recipe && steps.length === 0) return replace(recipe.member, '');
   const written = JSON.stringify({ v: RECIPE_VERSION, restore: steps });
-  if (!recipe)
+  if (!recipe) {
     return { start: closingBrace, end: closingBrace, put: `,"${RECIPE_KEY}":${written}` };
+  }
   return replace(recipe, written);
 }
 

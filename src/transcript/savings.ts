@@ -5,7 +5,7 @@ import { formatBytes } from '../model/format.ts';
 import { CONTENT_NAME_LENGTH, namedLength } from './content-name.ts';
 import type { Duplicate } from './duplicate.ts';
 import type { Cut, TranscriptIndex } from './index.ts';
-import { chainName } from './recipe.ts';
+import { chainName, type Step } from './recipe.ts';
 import type { TranscriptRules } from './rules.ts';
 import { withMore } from './span-list.ts';
 import type { TextEdit } from './text-edit.ts';
@@ -21,7 +21,11 @@ export const cutNote = (bytes: number): string => `[${formatBytes(bytes)} cut by
 /** Spans in order, without those that lie inside another. */
 function outermost<T extends Span>(spans: IteratorObject<T>): IteratorObject<T> {
   let reached = 0;
-  return spans.filter((span) => span.start >= reached && ((reached = span.end), true));
+  return spans.filter((span) => {
+    if (span.start < reached) return false;
+    reached = span.end;
+    return true;
+  });
 }
 
 export function chosenCuts(
@@ -57,20 +61,22 @@ export const editSavings = (edits: Iterable<TextEdit>): number =>
 export function duplicateSavings(index: TranscriptIndex, duplicates: Iterable<Duplicate>): number {
   const named = new Set<number>();
   return sum(duplicates, (duplicate) => {
-    if (duplicate.form === 'inline')
+    if (duplicate.form === 'inline') {
       return (
         lengthOf(duplicate.copy) -
         INLINE_BYTES -
         (lengthOf(duplicate) - lengthOf(duplicate.copy)) / 3
       );
+    }
     if (duplicate.form === 'text') return lengthOf(duplicate) - STEP_BYTES - CONTENT_NAME_LENGTH;
     const before = named.size;
     for (
       let item = duplicate.last;
       item >= 0 && !named.has(item);
       item = index.listItems[item].previous
-    )
+    ) {
       named.add(item);
+    }
     return (
       lengthOf(duplicate) -
       sum(duplicate.keep, lengthOf) -
@@ -87,18 +93,20 @@ export function referenceTotals(index: TranscriptIndex): { references: number; u
     undoBytes: sum(index.references, (it) => namedLength(it.content) - INLINE_BYTES),
   };
   const chainBytes = new Map<string | undefined, number>();
-  for (const { step, target } of index.recipes.values().flatMap((recipe) => recipe.steps)) {
-    let bytes =
-      'text' in step
-        ? namedLength(step.text)
-        : 'bytes' in step
-          ? step.bytes
-          : (chainBytes.get(step.prefix) ?? 0);
-    if ('add' in step) {
-      let chain = step.prefix;
-      for (const item of step.add)
-        chainBytes.set((chain = chainName(chain, item)), (bytes += namedLength(item) + 1));
+  const restoredBytes = (step: Step): number => {
+    if ('text' in step) return namedLength(step.text);
+    if ('bytes' in step) return step.bytes;
+    let chain = step.prefix;
+    let bytes = chainBytes.get(chain) ?? 0;
+    for (const item of step.add) {
+      chain = chainName(chain, item);
+      bytes += namedLength(item) + 1;
+      chainBytes.set(chain, bytes);
     }
+    return bytes;
+  };
+  for (const { step, target } of index.recipes.values().flatMap((recipe) => recipe.steps)) {
+    const bytes = restoredBytes(step);
     if (!target) continue;
     totals.references++;
     totals.undoBytes += bytes - lengthOf(target) - JSON.stringify(step).length;

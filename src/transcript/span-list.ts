@@ -69,8 +69,9 @@ export class SpanList<T extends Span> implements Iterable<T> {
   }
 
   *values(): Generator<T, undefined> {
-    for (const block of this.blocks)
+    for (const block of this.blocks) {
       yield* JSON.parse(zlib.inflateRawSync(block).toString()) as T[];
+    }
     yield* this.latest.sort(outerFirst);
   }
 

@@ -88,8 +88,9 @@ export class ActionFlow {
       plan.count > 0
         ? 'Turn on automatic care, and let it start with this plan'
         : 'Automatic care has nothing to do yet. Turn it on';
-    if (await this.confirm({ ...plan, headline, notes: [...notes, ...plan.notes] }, 'Turn on'))
+    if (await this.confirm({ ...plan, headline, notes: [...notes, ...plan.notes] }, 'Turn on')) {
       await model.engine.turnOnCare(rules);
+    }
   }
 
   async run(request: ActionRequest, planned?: PlanView): Promise<void> {
@@ -104,8 +105,9 @@ export class ActionFlow {
         ACTIONS[request.action].name,
         request.action === 'remove-media' ? request.sessions : undefined,
       ))
-    )
+    ) {
       return;
+    }
     this.showReport(await this.apply(ACTIONS[request.action].name, [{ plan: plan.id }]), retry);
   }
 
@@ -208,8 +210,9 @@ export class ActionFlow {
   /** `withPictures` are the sessions whose pictures may be saved first. */
   private async confirm(plan: PlanView, verb: string, withPictures?: string[]): Promise<boolean> {
     const choice = await confirmPlan(plan, verb, ...(withPictures ? [SAVE_FIRST] : []));
-    if (choice === SAVE_FIRST)
+    if (choice === SAVE_FIRST) {
       return (await this.savePictures(withPictures!)) && this.confirm(plan, verb, withPictures);
+    }
     if (choice !== SHOW_ALL) return choice === verb;
     // A modal dialog would keep the list from being scrolled.
     await this.documents.showText('Agent Storage plan', await this.model.engine.planText(plan.id));

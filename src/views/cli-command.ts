@@ -20,7 +20,8 @@ export function cliCommand(context: vscode.ExtensionContext, ...args: string[]):
 /** For PowerShell on Windows, and a POSIX shell elsewhere. */
 export function shellLine({ command, args }: CliCommand): string {
   const words = [command, ...args];
-  if (process.platform !== 'win32')
+  if (process.platform !== 'win32') {
     return `ELECTRON_RUN_AS_NODE=1 ${words.map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`).join(' ')}`;
+  }
   return `$env:ELECTRON_RUN_AS_NODE=1; & ${words.map((word) => `'${word.replace(/['‘-‛]/g, '$&$&')}'`).join(' ')} | Out-Host`;
 }

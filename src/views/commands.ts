@@ -51,10 +51,16 @@ const SNOOZES = [
 
 const keysOf = (entries: TreeEntry[]): string[] =>
   entries.flatMap((entry) => (entry.kind === 'session' ? entry.row.key : []));
-const cleanPathsOf = (entry: TreeEntry): string[] =>
-  entry.kind === 'category' ? entry.paths : entry.kind === 'cleanable' ? [entry.item.paths[0]] : [];
-const pathOf = (entry: TreeEntry): string =>
-  entry.kind === 'session' ? entry.row.path : 'root' in entry ? entry.root : cleanPathsOf(entry)[0];
+
+function cleanPathsOf(entry: TreeEntry): string[] {
+  if (entry.kind === 'category') return entry.paths;
+  return entry.kind === 'cleanable' ? [entry.item.paths[0]] : [];
+}
+
+function pathOf(entry: TreeEntry): string {
+  if (entry.kind === 'session') return entry.row.path;
+  return 'root' in entry ? entry.root : cleanPathsOf(entry)[0];
+}
 
 /** Uses the selected rows, or else asks for sessions. */
 function withSessions(
@@ -70,13 +76,14 @@ function withSessions(
 }
 
 function actionHandler(action: Action, { model, flow }: Views): Handler {
-  if (isSessionAction(action))
+  if (isSessionAction(action)) {
     return withSessions(
       model,
       ACTIONS[action].name,
       (keys) => flow.onSessions(action, keys),
       action,
     );
+  }
   const others: Record<typeof action, Handler> = {
     clean: async (entries) =>
       flow.clean(entries.length > 0 ? entries.flatMap(cleanPathsOf) : await pickCleanables(model)),

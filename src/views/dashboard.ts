@@ -108,8 +108,9 @@ export class Dashboard implements vscode.Disposable {
             { modal: true, detail },
             'Lose detail',
           ))
-        )
+        ) {
           return undefined;
+        }
         const report = await flow.apply(
           'Free up space',
           confirmed,
@@ -119,8 +120,9 @@ export class Dashboard implements vscode.Disposable {
       },
       act: (action, keys) =>
         flow.guarded(() => {
-          if (action === 'keep' || action === 'unkeep')
+          if (action === 'keep' || action === 'unkeep') {
             return model.engine.keep(keys, action === 'keep');
+          }
           if (action === 'reveal') return reveal(keys[0]);
           return action === 'savePictures'
             ? flow.savePictures(keys)

@@ -56,8 +56,9 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    if (this.latest?.path !== uri.path)
+    if (this.latest?.path !== uri.path) {
       this.latest = { path: uri.path, content: await this.contents.get(uri.path)?.() };
+    }
     const { content } = this.latest;
     if (!content) throw vscode.FileSystemError.FileNotFound(uri);
     return content;
@@ -70,8 +71,9 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   private async show(name: string, read: () => Promise<Uint8Array | undefined>): Promise<void> {
     const path = `/${Date.now().toString(36)}${++this.opened}/${name}`;
     this.contents.set(path, read);
-    if (this.contents.size > MOST_DOCUMENTS)
+    if (this.contents.size > MOST_DOCUMENTS) {
       this.contents.delete(this.contents.keys().next().value!);
+    }
     await vscode.commands.executeCommand('vscode.open', vscode.Uri.from({ scheme: SCHEME, path }));
   }
 }

@@ -59,7 +59,8 @@ export class Model implements vscode.Disposable {
   ): Promise<T> {
     const task = ++this.lastTask;
     let bar: vscode.Progress<{ message: string; increment: number }> | undefined;
-    let [shown, isCancelled] = [0, false];
+    let shown = 0;
+    let isCancelled = false;
     this.listeners.set(task, (progress) => {
       bar?.report({
         message: inert(progress.label, 80),
@@ -100,7 +101,10 @@ export class Model implements vscode.Disposable {
 
   private start(): Thread<EditorService> {
     const events: EditorEvents = {
-      changed: (overview) => this.changes.fire((this.overview = overview)),
+      changed: (overview) => {
+        this.overview = overview;
+        this.changes.fire(overview);
+      },
       progress: (task, progress) => this.listeners.get(task)?.(progress),
       ranUnattended: (report, by) => this.unattendedRuns.fire({ report, by }),
       log: (message) => this.log.warn(message),

@@ -18,8 +18,9 @@ export class Notices implements vscode.Disposable {
       model.onDidChange((overview) => this.onChange(overview)),
       model.onDidRunUnattended(({ report, by }) => {
         model.log.info(`Run by ${by}\n${report.text}`);
-        if (by === 'when closed' || report.changed > 0 || report.hasFailures)
+        if (by === 'when closed' || report.changed > 0 || report.hasFailures) {
           flow.showReport(report);
+        }
       }),
     );
   }

@@ -38,10 +38,11 @@ export async function runOwnCleanup(model: Model): Promise<void> {
   const offered = commands
     .filter(({ rewrites }) => hasRoom || !rewrites)
     .map(({ id, label, detail }) => ({ value: id, label, detail }));
-  if (offered.length < commands.length)
+  if (offered.length < commands.length) {
     void vscode.window.showWarningMessage(
       `${agentName}'s deeper clean-ups need ${formatBytes(neededBytes)} of free space. Free that first.`,
     );
+  }
   const picked = offered.length > 0 && (await pickOne(`${agentName}'s own clean-up`, offered));
   if (picked) await vscode.commands.executeCommand(picked);
 }

@@ -135,8 +135,9 @@ export async function pickTrim(
     '',
   );
   if (!picked?.length) return undefined;
-  if (!picked.includes('thresholds'))
+  if (!picked.includes('thresholds')) {
     return { ...options, choices: picked as TrimOptions['choices'] };
+  }
   const outputBytes = await askKilobytes('Trim output and progress from', options.outputBytes);
   const thinkingBytes =
     outputBytes && (await askKilobytes('Trim thinking from', options.thinkingBytes));

@@ -25,12 +25,15 @@ function warningsOf({
     limit(name) > 0 && amount > limit(name);
   const warnings: Warning[] = [];
   const warn = (text: string, fix = FREE_UP_SPACE): void => void warnings.push({ text, fix });
-  if (bytes > 0 && freeDisk !== undefined && freeDisk < limit('warnBelowFreeDiskGB'))
+  if (bytes > 0 && freeDisk !== undefined && freeDisk < limit('warnBelowFreeDiskGB')) {
     warn(`Only ${formatBytes(freeDisk)} of the disk is free.`);
-  if (isOver(bytes, 'warnAboveTotalGB'))
+  }
+  if (isOver(bytes, 'warnAboveTotalGB')) {
     warn(`That is more than ${formatBytes(limit('warnAboveTotalGB'))}.`);
-  if (isOver(growthPerDay, 'warnAboveGrowthGBPerDay'))
+  }
+  if (isOver(growthPerDay, 'warnAboveGrowthGBPerDay')) {
     warn(`It is growing by ${formatBytes(growthPerDay)} a day.`);
+  }
   if (largest && isOver(largest.bytes, 'warnAboveSessionGB')) {
     warn(`One session holds ${formatBytes(largest.bytes)}: ${inert(largest.title, 60)}`, {
       command: commandId('openSession'),
@@ -99,7 +102,8 @@ export class StatusBar implements vscode.Disposable {
     if (overview.bytes > 0) item.show();
     else item.hide();
     clearTimeout(this.wakeUp);
-    if (snoozeLeft > 0)
+    if (snoozeLeft > 0) {
       this.wakeUp = setTimeout(() => this.update(), Math.min(snoozeLeft, LONGEST_TIMER_MS));
+    }
   }
 }

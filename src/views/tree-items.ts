@@ -122,10 +122,8 @@ export function treeItem(entry: TreeEntry, isExpanded: boolean): vscode.TreeItem
     entry.kind === 'problem'
       ? inert(entry.label)
       : `${formatBytes(entry.bytes)}\u2002${inert(entry.label, 80)}`;
-  const item = new vscode.TreeItem(
-    label,
-    !entry.hasChildren ? None : isExpanded ? Expanded : Collapsed,
-  );
+  const state = isExpanded ? Expanded : Collapsed;
+  const item = new vscode.TreeItem(label, entry.hasChildren ? state : None);
   item.id = entry.id;
   item.iconPath = new vscode.ThemeIcon(icon);
   item.description = remarks.filter(Boolean).join(' · ');

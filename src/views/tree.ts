@@ -74,10 +74,11 @@ export class SessionTree implements vscode.TreeDataProvider<TreeEntry>, vscode.D
       : isAnalysing && `analysing ${percent(composition.analysed, composition.analysable)}`;
     this.view.description = activity || undefined;
     this.view.message = minBytes > 0 ? `Showing ${formatBytes(minBytes)} and more.` : undefined;
+    const scanned = flows.length > 0 ? 'ready' : 'empty';
     void vscode.commands.executeCommand(
       'setContext',
       'agentStorage.state',
-      isScanning ? 'scanning' : flows.length > 0 ? 'ready' : 'empty',
+      isScanning ? 'scanning' : scanned,
     );
     void vscode.commands.executeCommand(
       'setContext',

@@ -54,9 +54,9 @@ export class PlanBuilder {
 
   /** Records why something is not acted on. */
   decline(subject: Subject, error: unknown, bytes?: number): void {
-    if (error instanceof Refusal)
+    if (error instanceof Refusal) {
       this.leftAlone.push({ ...subject, code: error.code, reason: error.message, bytes });
-    else this.failed.push({ ...subject, reason: reasonOf(error) });
+    } else this.failed.push({ ...subject, reason: reasonOf(error) });
   }
 
   toPlan(id: number): Plan {

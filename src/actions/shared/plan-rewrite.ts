@@ -131,8 +131,9 @@ export function rewriteAction(definition: RewriteDefinition): SessionActionPlann
         plan.decline(subject, error, bytes);
       }
     }
-    if (planned.length > 0)
+    if (planned.length > 0) {
       for (const note of definition.summarize?.(planned, scope) ?? []) plan.notes.add(note);
+    }
   }
 
   return { isSupportedBy, notesFor, plan: planAll };

@@ -16,10 +16,11 @@ export function readKeptSessions(host: Host, { sessions }: Inventory): SessionId
     return !sessions.some(({ id }) => named.has(id));
   };
   const unclear = keptSessions.find((typed) => !looksLikeId(typed) && namesNothing(typed));
-  if (unclear !== undefined)
+  if (unclear !== undefined) {
     throw new Error(
       `The settings file ${settingsFile(host)} is damaged: keptSessions: "${unclear}" is not the id of a session`,
     );
+  }
   return new SessionIds(keptSessions);
 }
 
@@ -51,8 +52,9 @@ export class Protection {
   async checkWithForks(session: Session, otherIds: string[] = []): Promise<void> {
     await this.check(session);
     const relatives = await backendOf(session).rewrite?.forks?.relativesOf(session, this.context);
-    for (const id of new Set([...(relatives?.forks ?? []), ...otherIds]))
+    for (const id of new Set([...(relatives?.forks ?? []), ...otherIds])) {
       await this.checkIds([id], session, `Its fork ${id}, which would lose the same,`);
+    }
   }
 
   /** `ids` are those of one session and its parents, in the store of `neighbour`. */
@@ -67,8 +69,9 @@ export class Protection {
     ];
     for (const [mark, markedIds] of marked) {
       const id = withParents.find((candidate) => markedIds?.has(candidate));
-      if (id !== undefined)
+      if (id !== undefined) {
         throw id === ids[0] ? refusals.marked(who, mark) : refusals.parentMarked(who, id, mark);
+      }
     }
     if (inAgent?.fault) throw inAgent.fault;
   }

@@ -13,8 +13,9 @@ export function requestedSessions(
   plan: PlanBuilder,
 ): Session[] {
   const byKey = sessionsByKey(inventory);
-  for (const key of sessions.filter((wanted) => !byKey.has(wanted)))
+  for (const key of sessions.filter((wanted) => !byKey.has(wanted))) {
     plan.decline({ action, path: key, title: key, store: '', session: key }, refusals.gone());
+  }
   return [...new Set(sessions)].flatMap((key) => byKey.get(key) ?? []);
 }
 

@@ -14,24 +14,26 @@ export interface Visitor {
 /** The type of what a string holds, if that is media. */
 function mimeOf(base64: Value): string | undefined {
   const holder = base64.parent!;
-  if (base64.key === 'data')
+  if (base64.key === 'data') {
     return holder.label('type') === 'base64' ? holder.label('media_type') : undefined;
+  }
   return holder.label('type');
 }
 
 function noteRemoval(base64: Value, mime: string, isSent: boolean, index: TranscriptIndex): void {
   const holder = base64.parent!;
-  if (base64.key === 'data')
+  if (base64.key === 'data') {
     index.mediaRemovals.push(
       replace(holder.parent!, `{"type":"text","text":"${removedNote(nounFor(mime))}"}`),
     );
-  else if (!isSent) index.mediaRemovals.push(replace(base64.content, ''));
+  } else if (!isSent) index.mediaRemovals.push(replace(base64.content, ''));
   // An attached file becomes an image block, which the API refuses when it is empty.
-  else
+  else {
     index.mediaRemovals.push(
       replace(base64.content, BLANK_PNG),
       replace(holder.get('type')!, '"image/png"'),
     );
+  }
 }
 
 /** Counts the media in or at a value and notes its removal. Returns its size. */
@@ -51,8 +53,9 @@ export function noteContent(
   if (
     payload.characters === 0 ||
     (value.key === 'base64' && payload.characters === BLANK_PNG.length && visitor.isSent)
-  )
+  ) {
     return 0;
+  }
   const mime = mimeOf(value);
   if (!isMediaType(mime)) {
     visitor.onText?.(value);

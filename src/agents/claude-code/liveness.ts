@@ -75,8 +75,9 @@ export function useCheck(root: string, { inventory }: Surroundings): UseCheck {
     [root, ...sharing].flatMap(registrationsIn).map(({ sessionId }) => sessionId),
   );
   return ({ id, parentId, transcripts, signalsUse, agentName }) => {
-    if (live.has(id) || live.has(parentId ?? ANY_SESSION) || live.has(ANY_SESSION))
+    if (live.has(id) || live.has(parentId ?? ANY_SESSION) || live.has(ANY_SESSION)) {
       return refusals.conversationOpen(agentName);
+    }
     return !signalsUse && transcripts.some((file) => isRecent(file.modified))
       ? refusals.recentlyWritten()
       : undefined;
@@ -99,11 +100,12 @@ export function whyRunning(
       ? claudeRoots(inventory)
       : [store.root];
   const [registered] = roots.flatMap(registrationsIn);
-  if (registered?.isForeign)
+  if (registered?.isForeign) {
     return quit(
       store,
       `${registered.file} may say that it runs in a container or WSL. If it does not, delete that file.`,
     );
+  }
   if (registered) return quit(store, `It runs as process ${registered.pid}.`);
 
   // Old versions do not register, even while they run.

@@ -109,15 +109,17 @@ function remember(
 ): number {
   const { items: earlier = [], numbers = [] } = histories.get(agent) ?? {};
   let shared = repeatedPrefix?.source.items === earlier ? repeatedPrefix.count : 0;
-  while (shared < earlier.length && earlier[shared].fingerprint === items[shared]?.fingerprint)
+  while (shared < earlier.length && earlier[shared].fingerprint === items[shared]?.fingerprint) {
     shared++;
+  }
   numbers.length = shared;
   for (const number of addListItems(
     index,
     items.slice(shared).map((item) => copyAt(start, item)),
     numbers.at(-1),
-  ))
+  )) {
     numbers.push(number);
+  }
   histories.delete(agent);
   histories.set(agent, { start, items, numbers });
   if (histories.size > MOST_HISTORIES) histories.delete(histories.keys().next().value);
@@ -144,15 +146,16 @@ function noteHistory(
   const placed = (some: Item[]): Copy[] =>
     [...new Set(some)].sort((a, b) => a.start - b.start).map((item) => copyAt(history.start, item));
   const calls = answeredCalls(data, items);
-  for (const edit of keepOnly(history, placed(calls)))
+  for (const edit of keepOnly(history, placed(calls))) {
     noteCut(index, edit, 'progress', edit.put, lengthOf(history));
+  }
   const keep = placed([...calls, ...onlyCopies]);
   const layout =
     slot &&
     !isRestorable(slot, history) &&
     lengthOf(history) - sum(keep, lengthOf) >= LONG_TEXT &&
     listLayout(history, items, history.start);
-  if (layout)
+  if (layout) {
     index.duplicates.push({
       form: 'list',
       ...layout,
@@ -161,6 +164,7 @@ function noteHistory(
       keep,
       whenEmpty: '[]',
     });
+  }
 }
 
 /** Notes a progress record's `data`, and returns its kind. */

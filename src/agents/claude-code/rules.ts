@@ -53,8 +53,9 @@ function noteSent(record: Value, value: Value | undefined, index: Index): void {
     onText: (text) => noteText(index, copyOf(text), true),
     onMedia: (base64) => addCopy(index.copies, copyOf(base64), true),
   };
-  if (noteContent(value, visitor, index) > 0)
+  if (noteContent(value, visitor, index) > 0) {
     index.state.sentMedia.push({ at: record.start, uuid: record.label('uuid') });
+  }
 }
 
 function noteLogged(value: Value | undefined, slot: RecipeSlot | undefined, index: Index): void {
@@ -93,8 +94,9 @@ function noteToolUseResult(
       shown?.kind === 'string' &&
       lengthOf(shown) > lengthOf(text) &&
       lengthOf(shown) <= LONGEST_READ_FILE
-    )
+    ) {
       addMirror(text, slot, index, shown);
+    }
   };
   noteContent(result, { onText, onMedia }, index);
 }
@@ -107,20 +109,21 @@ export const claudeRules: TranscriptRules<ClaudeState> = {
   note(record, line, index) {
     const type = record.label('type') ?? 'unknown';
     const slot = noteRecipe(record, index);
-    if (type === 'user' || type === 'assistant' || type === 'api-request-blob')
+    if (type === 'user' || type === 'assistant' || type === 'api-request-blob') {
       noteThinking(record, type, index.state);
+    }
     if (type === 'user' || type === 'assistant') {
       noteSent(record, record.get('message'), index);
       const result = record.get('toolUseResult');
       if (result) noteToolUseResult(record, result, slot, index);
     } else if (type === 'attachment') {
       for (const key of ['attachment', 'rendered']) noteSent(record, record.get(key), index);
-    } else if (Object.hasOwn(LOGGED_UNDER, type))
+    } else if (Object.hasOwn(LOGGED_UNDER, type)) {
       noteLogged(record.get(LOGGED_UNDER[type]!), slot, index);
-    else if (type === 'queue-operation') noteContent(record.get('content'), {}, index);
-    else if (type === 'progress' && record.get('data'))
+    } else if (type === 'queue-operation') noteContent(record.get('content'), {}, index);
+    else if (type === 'progress' && record.get('data')) {
       return noteProgress(record.get('data')!, slot, index.state.histories, index);
-    else if (type === 'system' && record.label('subtype') === 'compact_boundary') {
+    } else if (type === 'system' && record.label('subtype') === 'compact_boundary') {
       index.compactions.push(line.start);
       noteCompaction(record, index.state);
     }

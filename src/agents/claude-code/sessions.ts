@@ -52,8 +52,9 @@ function typedText(record: Value): string | undefined {
     record.label('type') !== 'user' ||
     record.get('isMeta')?.text === 'true' ||
     record.get('isCompactSummary')?.text === 'true'
-  )
+  ) {
     return undefined;
+  }
   const message = record.get('message');
   const texts = [message?.label('content'), ...textsOf(message?.items('content') ?? [])];
   // Tags wrap what the editor and slash commands add.
@@ -122,7 +123,9 @@ export async function listClaudeSessions({
     const facts = await remember(file, () => readFacts(file)).catch((error): Facts => ({
       problem: reasonOf(error),
     }));
-    const parentId = !isSubagent ? undefined : parts.length > 3 ? parts[2] : facts.sessionId;
+    // Older versions put a subagent beside its parent, and name the parent only in its records.
+    const ownerId = parts.length > 3 ? parts[2] : facts.sessionId;
+    const parentId = isSubagent ? ownerId : undefined;
     sessions.push({
       id: name.slice(0, -'.jsonl'.length),
       scope: path.dirname(file.path),

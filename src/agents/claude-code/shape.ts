@@ -5,7 +5,8 @@ const SOURCE: Shape = { keys: { type: LABEL, media_type: LABEL, data: MEDIA } };
 
 /** Long text, image blocks and read files, at any depth. */
 const ANYTHING: Shape = { take: 'text' };
-ANYTHING.items = ANYTHING.otherKeys = ANYTHING;
+ANYTHING.items = ANYTHING;
+ANYTHING.otherKeys = ANYTHING;
 ANYTHING.keys = {
   source: { ...ANYTHING, ...SOURCE },
   file: { ...ANYTHING, keys: { base64: MEDIA, type: LABEL } },

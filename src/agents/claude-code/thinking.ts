@@ -45,8 +45,9 @@ export function noteThinking(record: Value, type: string, state: ThinkingState):
     if (
       record.get('isMeta')?.text === 'true' ||
       blocks.some((block) => block.label('type') === 'tool_result')
-    )
+    ) {
       return;
+    }
     state.turnStart = record.start;
     state.isFinished = true;
     return;
@@ -69,10 +70,11 @@ export function noteCompaction(boundary: Value, state: ThinkingState): void {
   const metadata = boundary.get('compactMetadata')?.source ?? '';
   const namesOnlyEnds =
     metadata.includes('preservedSegment') && !metadata.includes('preservedMessages');
-  if (!namesOnlyEnds)
+  if (!namesOnlyEnds) {
     state.sentMedia = state.sentMedia.filter(
       ({ uuid }) => uuid !== undefined && metadata.includes(uuid),
     );
+  }
 }
 
 const isInOpenTurn = (state: ThinkingState, thought: Thought): boolean =>

@@ -150,9 +150,11 @@ async function readChats(
   }));
   const headers = new Map<string, Header>();
   for (const header of known) if (!headers.has(header.id)) headers.set(header.id, header);
-  if (ids.some((id) => !headers.has(id)))
-    for (const header of workspaceHeaders(listing))
+  if (ids.some((id) => !headers.has(id))) {
+    for (const header of workspaceHeaders(listing)) {
       if (!headers.has(header.id)) headers.set(header.id, header);
+    }
+  }
   const all = [...new Set([...headers.keys(), ...ids])];
   const projects = new Map<string, string | null>();
   const sessions: FoundSession[] = [];

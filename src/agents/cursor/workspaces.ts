@@ -35,9 +35,10 @@ export function noteGoneWorkspaces({ root, files, facts }: Listing): void {
     gone.flatMap(([, inside]) => inside),
     (file) => file.bytes,
   );
-  if (gone.length > 0)
+  if (gone.length > 0) {
     facts.push({
       label: `Storage of ${count(gone.length, 'workspace')} whose folder is gone`,
       bytes,
     });
+  }
 }

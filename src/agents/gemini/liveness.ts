@@ -23,8 +23,9 @@ const mayUse = (process: RunningProcess, root: string): boolean =>
 /** It keeps no lock and no open file, so any chat of a project in which it runs may be the open one. */
 export function useCheck(_root: string, { activity }: Surroundings): UseCheck {
   return (session) => {
-    if (session.transcripts.some((file) => isRecent(file.modified)))
+    if (session.transcripts.some((file) => isRecent(file.modified))) {
       return refusals.recentlyWritten();
+    }
     const isHere = ({ folder }: RunningProcess): boolean =>
       folder === undefined || session.project === null || folder === realPathOf(session.project);
     return (

@@ -49,8 +49,9 @@ function noteNestedMedia(answer: Value, list: Value | undefined, index: Transcri
   );
   const output = answer.at('response', 'output');
   const notes = found.map(({ mime }) => ` ${removedNote(nounFor(mime))}`).join('');
-  if (output?.kind === 'string')
+  if (output?.kind === 'string') {
     index.mediaRemovals.push({ start: output.end - 1, end: output.end - 1, put: notes });
+  }
   return found.reduce((total, { bytes }) => total + bytes, 0);
 }
 
@@ -59,8 +60,9 @@ export function noteParts(parts: Value, index: TranscriptIndex): void {
   for (const part of parts.children) {
     if (part.kind !== 'object') continue;
     const media = noteInlineData(part, index);
-    if (media)
+    if (media) {
       index.mediaRemovals.push(replace(part, `{"text":"${removedNote(nounFor(media.mime))}"}`));
+    }
     const answer = part.get('functionResponse');
     const nested = answer
       ? noteNestedMedia(answer, answer.get('parts'), index) +

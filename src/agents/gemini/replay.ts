@@ -29,8 +29,9 @@ type ListOf = (value: Value | undefined, message: Value) => PartList | undefined
 const NO_RESULTS: Message['results'] = new Map();
 
 function overwrite(replay: Replay, ...lists: (PartList | undefined)[]): void {
-  for (const list of lists)
+  for (const list of lists) {
     if (list?.duplicate !== undefined) replay.overwritten.push(list.duplicate);
+  }
 }
 
 const overwriteMessage = (replay: Replay, old: Message | undefined): void =>
@@ -57,7 +58,8 @@ function patch(replay: Replay, update: Value, listOf: ListOf): void {
     message.content = content;
   }
   for (const call of update.items('toolCalls')) {
-    const [id, result] = [call.label('id'), listOf(call.get('result'), update)];
+    const id = call.label('id');
+    const result = listOf(call.get('result'), update);
     if (message?.type !== 'gemini' || !message.results.has(id) || !call.get('result')) continue;
     overwrite(replay, message.results.get(id));
     message.results.set(id, result);
@@ -72,11 +74,9 @@ function rewind({ messages }: Replay, id: string): void {
 /** Applies one line, and returns the name of its kind. `listOf` sees every `content` and `result` in it. */
 export function replayLine(replay: Replay, record: Value, listOf: ListOf): string {
   const { messages } = replay;
-  const [rewindTo, changes, settings] = [
-    record.label('$rewindTo'),
-    record.get('$patch'),
-    record.get('$set'),
-  ];
+  const rewindTo = record.label('$rewindTo');
+  const changes = record.get('$patch');
+  const settings = record.get('$set');
   if (rewindTo !== undefined) {
     rewind(replay, rewindTo);
     return '$rewindTo';
@@ -100,7 +100,8 @@ export function replayLine(replay: Replay, record: Value, listOf: ListOf): strin
     messages.clear();
   }
   for (const message of all?.children ?? []) put(replay, message, listOf);
-  return settings ? (all ? '$set messages' : '$set') : 'header';
+  if (!settings) return 'header';
+  return all ? '$set messages' : '$set';
 }
 
 /** The results that a resume does not read, since a user message before the model's next one answers their call with the same parts. */

@@ -111,8 +111,9 @@ export const geminiRules: TranscriptRules<JournalState> = {
       [...state.messages.values()].flatMap((message) => message.content?.parts ?? []),
     );
     const survives = (item: number): boolean => {
-      while (item >= 0 && surviving.has(listItems[item].fingerprint))
+      while (item >= 0 && surviving.has(listItems[item].fingerprint)) {
         item = listItems[item].previous;
+      }
       return item < 0;
     };
     const overwritten = new Set(state.overwritten);

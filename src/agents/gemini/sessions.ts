@@ -49,11 +49,11 @@ async function readFacts(file: StoredFile): Promise<Facts> {
     facts.updated = Date.parse(header.label('lastUpdated') ?? '') || facts.updated;
     for (const message of [record, ...header.items('messages')]) typed ??= typedText(message);
   };
-  if (isLegacyChat(file.path))
+  if (isLegacyChat(file.path)) {
     await readLines(file.path, SHAPE, ({ record }) => void (record && onRecord(record)), {
       isDocument: true,
     });
-  else await readEnds(file, SHAPE, onRecord, () => typed !== undefined);
+  } else await readEnds(file, SHAPE, onRecord, () => typed !== undefined);
   return facts.id
     ? { ...facts, title: titleFrom(facts.title, typed) }
     : { problem: 'It has no Gemini CLI chat header.' };

@@ -14,11 +14,12 @@ export function quitProcess(
   store: Store,
   running: RunningProcess | undefined,
 ): Blocker | undefined {
-  if (running === UNKNOWN_PROCESS)
+  if (running === UNKNOWN_PROCESS) {
     return {
       remedy: 'Try again',
       detail: 'The system would not tell us which programs are running.',
     };
+  }
   return running && quit(store, `It runs as ${describeProcess(running)}.`);
 }
 

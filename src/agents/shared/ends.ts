@@ -21,8 +21,9 @@ export async function readEnds(
     return end >= tail || !(hasOpening() || end > LONGEST_OPENING);
   });
   // This starts inside a line, whose rest reads as a damaged one.
-  if (reached < tail)
+  if (reached < tail) {
     await readLines(file.path, shape, ({ record }) => void (record && onRecord(record)), {
       from: tail,
     });
+  }
 }

@@ -65,8 +65,9 @@ async function findReaders(
   const cache = new FileCache(host, 'sharing', store.root);
   for (const { file, session } of files) {
     await meter.step();
-    for (const id of await cache.remember(file, sharing.ownersNamedIn).catch(() => [ANY_OWNER]))
+    for (const id of await cache.remember(file, sharing.ownersNamedIn).catch(() => [ANY_OWNER])) {
       getOrAdd(readers, id, () => []).push(session);
+    }
   }
   cache.save(() => files.map(({ file }) => file));
   return readers;
@@ -90,8 +91,9 @@ export class FileRemover implements SessionRemover {
     const extras = [...parts]
       .filter((target) => fs.existsSync(target))
       .flatMap((target) => allBut(target, spared));
-    for (const target of [...extras, ...group.map((session) => session.path)])
+    for (const target of [...extras, ...group.map((session) => session.path)]) {
       checkRemovable(root.store, target);
+    }
     for (const target of extras) checkOneVolume(target);
     return {
       extras: [...root.transcripts.slice(0, -1).map((file) => file.path), ...extras],
@@ -135,8 +137,9 @@ export class FileRemover implements SessionRemover {
       },
       run,
     );
-    for (const { id, path: file } of group)
+    for (const { id, path: file } of group) {
       if (/^[0-9a-f-]{36}$/.test(id)) removeIfEmpty(root.store, path.join(path.dirname(file), id));
+    }
   }
 
   /** The session's folder that a session which stays still points into, if there is one. */

@@ -40,8 +40,9 @@ export class CareConsent {
   daysFor(settings: Settings): number | undefined {
     const [agreed] = this.stored.read();
     const { days, homes } = reclaimRulesOf(settings);
-    if (!Number.isInteger(agreed?.days) || !homes.every((home) => agreed.homes?.includes(home)))
+    if (!Number.isInteger(agreed?.days) || !homes.every((home) => agreed.homes?.includes(home))) {
       return undefined;
+    }
     return isShorterRetention(days, agreed.days) ? agreed.days : days;
   }
 

@@ -66,11 +66,12 @@ export class Care {
     catalog.waiting = new Set(
       this.waiting.read(this.monitor.catalog.inventory).map(({ session }) => session),
     );
-    if (catalog.waiting.size + catalog.inUse.size > 0)
+    if (catalog.waiting.size + catalog.inUse.size > 0) {
       this.patience ??= setTimeout(
         () => this.lookAgain(),
         catalog.waiting.size > 0 ? PATIENCE_MS / 4 : PATIENCE_MS,
       );
+    }
     const isOn = settings.automaticCare === true;
     this.listWatcher.watch(
       new Map(
@@ -118,8 +119,9 @@ export class Care {
   }
 
   private onListFolderChange(folder: string, name: string | null): void {
-    if (name === null || this.projectLists().includes(path.join(folder, name)))
+    if (name === null || this.projectLists().includes(path.join(folder, name))) {
       this.careSoon(AFTER_LIST_CHANGE_MS);
+    }
   }
 
   private careSoon(delay: number): void {
@@ -199,16 +201,18 @@ export class Care {
       settings.automaticCare && this.monitor.overview().retention
         ? this.consent.daysFor(settings)
         : undefined;
-    if (keepDays !== undefined)
+    if (keepDays !== undefined) {
       await this.apply(await this.engine.plan([{ action: 'reclaim', keepDays }]), 'automatic care');
+    }
   }
 
   private async shrinkIfDue(): Promise<void> {
     if (
       !this.monitor.settings.automaticCare ||
       Date.now() - (this.shrinks.read()[0]?.time ?? 0) < SHRINK_EVERY_MS
-    )
+    ) {
       return;
+    }
     this.shrinks.write([{ time: Date.now() }]);
     await this.monitor.refresh();
     await this.apply(await this.engine.plan(this.shrinkRequests()), 'automatic care');

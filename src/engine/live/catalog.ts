@@ -59,8 +59,9 @@ export class Catalog {
   }
 
   isInFocus(session: Session, { agent, category, outcome }: Focus): boolean {
-    if ((agent && agent !== session.agent) || (category && category !== session.category))
+    if ((agent && agent !== session.agent) || (category && category !== session.category)) {
       return false;
+    }
     if (outcome === 'lossless') return this.lossless(session) !== undefined;
     return !outcome || outcome === (session.kept || session.pinned ? 'protected' : 'choice');
   }

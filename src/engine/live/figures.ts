@@ -34,13 +34,16 @@ function flowsOf(
   for (const session of sessions) {
     const lossless = catalog.lossless(session)?.bytes ?? 0;
     claim(session.category, 'lossless', lossless);
-    if (session.kept || session.pinned)
+    if (session.kept || session.pinned) {
       claim(session.category, 'protected', session.bytes - lossless);
+    }
   }
-  for (const item of store.cleanables)
+  for (const item of store.cleanables) {
     claim(item.category, item.optIn ? 'choice' : 'clean', item.bytes);
-  for (const category of Object.keys(left) as Category[])
+  }
+  for (const category of Object.keys(left) as Category[]) {
     claim(category, BY_CHOICE.includes(category) ? 'choice' : 'protected', Infinity);
+  }
   return flows;
 }
 

@@ -15,8 +15,9 @@ export class Gallery {
     for await (const { data } of this.pictures.read(
       session,
       (media) => media.fingerprint === fingerprint,
-    ))
+    )) {
       return new Uint8Array(data);
+    }
     return undefined;
   }
 
@@ -38,8 +39,9 @@ export class Gallery {
           `${String(++number).padStart(4, '0')}-${fingerprint.toString(36)}.${extensionFor(mime)}`,
         );
         // The name says what the content is, so a file that has it is this picture from an earlier save.
-        if (fs.statSync(file, { throwIfNoEntry: false })?.size !== data.length)
+        if (fs.statSync(file, { throwIfNoEntry: false })?.size !== data.length) {
           fs.writeFileSync(file, data, { flag: 'wx', flush: true });
+        }
         saved++;
       }
     }

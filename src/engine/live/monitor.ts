@@ -83,7 +83,9 @@ export class Monitor {
   refresh(roots?: string[]): Promise<void> {
     const scanned = this.scans
       .then(() => this.scan(roots))
-      .catch((error) => void (this.problems = [reasonOf(error)]));
+      .catch((error) => {
+        this.problems = [reasonOf(error)];
+      });
     this.scans = scanned;
     return scanned.finally(() => this.onChange());
   }
@@ -211,16 +213,16 @@ export class Monitor {
     if (this.analysis) return;
     const stop = new AbortController();
     const analyzeUntilCurrent = async (): Promise<void> => {
-      for (let done; done !== this.catalog; await this.analyze(done, stop.signal))
-        done = this.catalog;
+      let analysed: Catalog | undefined;
+      while (analysed !== this.catalog) {
+        analysed = this.catalog;
+        await this.analyze(analysed, stop.signal);
+      }
     };
     const ended = analyzeUntilCurrent()
-      .catch(
-        (error) =>
-          void (
-            stop.signal.aborted || this.problems.push(`The analysis stopped: ${reasonOf(error)}`)
-          ),
-      )
+      .catch((error) => {
+        if (!stop.signal.aborted) this.problems.push(`The analysis stopped: ${reasonOf(error)}`);
+      })
       .finally(() => {
         this.analysis = undefined;
         this.onChange();
@@ -234,13 +236,14 @@ export class Monitor {
     for (const session of inventory.sessions) {
       const isCandidate =
         !session.compressed && session.bytes >= WORTH_SHRINKING && isIdle(session);
-      if (isCandidate)
+      if (isCandidate) {
         await backendOf(session)
           .rewrite?.checkCompress?.(session, forecast)
           .then(
             () => compressible.add(session.key),
             () => {},
           );
+      }
     }
     this.catalog.compressible = compressible;
     await this.engine.analyze(inventory.sessions, {

@@ -111,8 +111,9 @@ export class EditorService {
     const analysis =
       this.monitor.catalog.analyses.get(session.key) ??
       (await this.engine.analyze([session])).get(session.key);
-    if (analysis && this.monitor.catalog.session(session.key))
+    if (analysis && this.monitor.catalog.session(session.key)) {
       this.monitor.catalog.analyses.set(session.key, analysis);
+    }
     return sessionDetail(this.monitor.catalog, session);
   }
 
@@ -213,10 +214,11 @@ export class EditorService {
   keep(keys: string[], isKept: boolean): Promise<void> {
     const { keptSessions } = readSettings(this.engine.host);
     const sessions = this.sessions(keys);
-    if (isKept)
+    if (isKept) {
       return this.changeSettings({
         keptSessions: [...new Set([...keptSessions, ...sessions.map(({ id }) => id)])],
       });
+    }
     return this.changeSettings({
       keptSessions: withoutMarks(keptSessions, sessions, this.monitor.catalog.inventory),
     });
@@ -230,8 +232,9 @@ export class EditorService {
   /** Makes it if need be, so that it can be opened. */
   settingsFile(): string {
     const { host } = this.engine;
-    if (!fs.existsSync(settingsFile(host)))
+    if (!fs.existsSync(settingsFile(host))) {
       changeSettings(host, { codexDataRetentionDays: readSettings(host).codexDataRetentionDays });
+    }
     return settingsFile(host);
   }
 

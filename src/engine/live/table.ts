@@ -1,5 +1,5 @@
 import { repeatedBytes } from '../../model/analysis.ts';
-import { largestFirst, sum } from '../../model/collections.ts';
+import { ascending, largestFirst, sum } from '../../model/collections.ts';
 import type { Session } from '../../model/inventory.ts';
 import {
   folderName,
@@ -55,8 +55,8 @@ export function tablePage(catalog: Catalog, query: TableQuery): TablePage {
   const sessions = matchingSessions(catalog, query);
   const values = sessions.map((session) => SORT_VALUES[sort](session, catalog));
   const direction = descending ? -1 : 1;
-  const order = Array.from(sessions.keys()).sort((a, b) =>
-    values[a] < values[b] ? -direction : values[a] > values[b] ? direction : 0,
+  const order = Array.from(sessions.keys()).sort(
+    (a, b) => direction * ascending(values[a], values[b]),
   );
   return {
     rows: order.slice(offset, offset + limit).map((i) => catalog.row(sessions[i])),

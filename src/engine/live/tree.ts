@@ -7,7 +7,7 @@ import { folderName, titleOf, type TreeEntry, type TreeQuery } from '../../model
 import { isInside } from '../../system/files.ts';
 import type { Catalog } from './catalog.ts';
 
-/** An entry that is spelled out only if it is among those shown. */
+/** An entry that is made only if it is among those shown. */
 interface Candidate {
   bytes: number;
   entry(): TreeEntry;
@@ -50,19 +50,22 @@ export class TreeBrowser {
     const { parent, groupBy } = this.query;
     const { stores } = this.catalog.inventory;
     if (!parent) return groupBy === 'agent' ? this.agents() : this.groups();
-    if (parent.kind === 'agent')
+    if (parent.kind === 'agent') {
       return stores
         .filter((store) => store.agent === parent.agent)
         .map((store) => this.store(store));
-    if (parent.kind === 'group')
+    }
+    if (parent.kind === 'group') {
       return this.sessions(
         this.catalog.family().roots.filter((session) => this.groupOf(session) === parent.name),
       );
+    }
     if (parent.kind === 'session') return this.inSession(parent.row.key);
     const store = 'root' in parent ? stores.find(({ root }) => root === parent.root) : undefined;
     if (!store) return [];
-    if (parent.kind !== 'category')
+    if (parent.kind !== 'category') {
       return parent.kind === 'store' ? this.inStore(store) : this.categories(store);
+    }
     return store.cleanables
       .filter((item) => item.category === parent.category)
       .map((item) =>
@@ -94,11 +97,8 @@ export class TreeBrowser {
   }
 
   private store({ root, bytes, files, generatedIn }: Store): Candidate {
-    const label = generatedIn
-      ? folderName(root)
-      : isInside(this.home, root)
-        ? `~${root.slice(this.home.length)}`
-        : root;
+    const shortPath = isInside(this.home, root) ? `~${root.slice(this.home.length)}` : root;
+    const label = generatedIn ? folderName(root) : shortPath;
     return ready({
       kind: 'store',
       id: `store ${root}`,
@@ -185,8 +185,9 @@ export class TreeBrowser {
   private unlisted(store: Store): [Category, number][] {
     const left = { ...store.categories };
     for (const session of this.catalog.inventory.sessions) {
-      if (session.store === store.root)
+      if (session.store === store.root) {
         left[session.category] = (left[session.category] ?? 0) - session.bytes;
+      }
     }
     return (Object.entries(left) as [Category, number][]).filter(([, bytes]) => bytes > 0);
   }

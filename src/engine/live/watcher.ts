@@ -16,8 +16,9 @@ function likelyFolders({ stores, sessions }: Inventory): Map<string, string> {
       let folder = path.dirname(file);
       folder.length > store.length && !folders.has(folder);
       folder = path.dirname(folder)
-    )
+    ) {
       folders.set(folder, store);
+    }
   }
   for (const { root } of stores) {
     const inside = entriesOf(root).filter((entry) =>

@@ -72,8 +72,9 @@ export class Excerpts implements Disposable {
     if (
       fs.readSync(this.file.descriptor, target, 0, target.length, this.positionOf(offset)) <
       target.length
-    )
+    ) {
       throw refusals.changedMeanwhile();
+    }
   }
 
   bytes(span: Span): Buffer {
@@ -92,11 +93,13 @@ export class Excerpts implements Disposable {
       this.arenaUsed = 0;
     }
     // It grows as needed, since most sessions are small. What is remembered stays valid in the arena before.
-    if (this.arenaUsed + lengthOf(span) > this.arena.length)
+    if (this.arenaUsed + lengthOf(span) > this.arena.length) {
       this.arena = Buffer.allocUnsafeSlow(
         Math.min(ARENA_BYTES, 4 * (this.arenaUsed + lengthOf(span))),
       );
-    bytes = this.arena.subarray(this.arenaUsed, (this.arenaUsed += lengthOf(span)));
+    }
+    bytes = this.arena.subarray(this.arenaUsed, this.arenaUsed + lengthOf(span));
+    this.arenaUsed += bytes.length;
     this.read(bytes, span.start);
     this.memory.set(span.start, bytes);
     return bytes;
@@ -108,11 +111,13 @@ export class Excerpts implements Disposable {
       this.read(bytes, offset);
       return bytes;
     };
-    if (lengthOf(span) <= scratch.length)
+    if (lengthOf(span) <= scratch.length) {
       return `${hash('sha256', partFrom(span.start), 'base64url')}:${lengthOf(span)}`;
+    }
     const hasher = createHash('sha256');
-    for (let offset = span.start; offset < span.end; offset += scratch.length)
+    for (let offset = span.start; offset < span.end; offset += scratch.length) {
       hasher.update(partFrom(offset));
+    }
     return `${hasher.digest('base64url')}:${lengthOf(span)}`;
   }
 
@@ -124,7 +129,8 @@ export class Excerpts implements Disposable {
     const room = await roomFor(path.dirname(transcript), sum(runs, lengthOf));
     const buffer = Buffer.allocUnsafe(scratch.length);
     using source = openSource(transcript, true);
-    let [position, at] = [0, 0];
+    let position = 0;
+    let at = 0;
     for (const run of runs) {
       room.require(lengthOf(run));
       await source.skip(run.start - position);

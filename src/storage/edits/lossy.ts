@@ -1,5 +1,5 @@
 import { lengthOf, type Span } from '../../jsonl/outline.ts';
-import { wholeEscapes } from '../../jsonl/window.ts';
+import { withoutCutEscape } from '../../jsonl/window.ts';
 import type { TrimOptions } from '../../model/analysis.ts';
 import { refusals } from '../../model/refusals.ts';
 import type { ProgressMeter } from '../../system/progress-meter.ts';
@@ -25,7 +25,7 @@ export function cutEdit(cut: Cut, read: (span: Span) => Buffer): TextEdit {
     .toString('latin1')
     .replace(/[\xc0-\xff][\x80-\xbf]*$|[^]$/, '');
   // Half a surrogate pair would make Codex skip the whole line.
-  const prefix = wholeEscapes(withoutLastCharacter).replace(
+  const prefix = withoutCutEscape(withoutLastCharacter).replace(
     /(?<!\\)((?:\\\\)*)\\ud[89ab][0-9a-f]{2}$/i,
     '$1',
   );
@@ -69,7 +69,7 @@ async function withRetiredReferences(
   const recipes = index.recipes.values().flatMap((recipe) =>
     withoutSteps(recipe, (step, target) => {
       const wasWhole = before.step(step);
-      // A step that goes is never spelled, so that the lists which build on it go too.
+      // A step that goes is never resolved, so that the lists which build on it go too.
       return (
         (target !== undefined && edits.overlaps(target)) ||
         (!after.step(step) && wasWhole !== undefined)

@@ -38,14 +38,8 @@ function spansToRead(index: TranscriptIndex, duplicates: Iterable<Duplicate>): S
   const source = (copy: Copy): Span => sourceOf(index.copies, copy)!;
   const own = Iterator.from(duplicates).flatMap((duplicate) => {
     if (duplicate.form === 'list') return duplicate.gaps ?? [];
-    return [
-      source(duplicate.copy),
-      ...(duplicate.form === 'inline'
-        ? wrappingOf(duplicate)
-        : duplicate.numbered
-          ? [duplicate]
-          : []),
-    ];
+    if (duplicate.form === 'inline') return [source(duplicate.copy), ...wrappingOf(duplicate)];
+    return duplicate.numbered ? [source(duplicate.copy), duplicate] : [source(duplicate.copy)];
   });
   return [...own, ...index.listItems.map(source)];
 }
@@ -56,7 +50,7 @@ class ReferenceWriter {
   /** The line whose recipe is being gathered. */
   private line: { slot: RecipeSlot; steps: Step[] } | undefined;
   private readonly names = new Map<number, ContentName>();
-  /** The chain name of each list item that a recipe has spelled out. */
+  /** The chain name of each list item that a recipe has named. */
   private readonly chains = new Map<number, string>();
   private readonly excerpts: Excerpts;
   private readonly index: TranscriptIndex;
@@ -80,10 +74,11 @@ class ReferenceWriter {
 
   private endLine(): void {
     const { slot, steps } = this.line ?? {};
-    if (slot && steps)
+    if (slot && steps) {
       this.edits.push(
         writeRecipe(slot, [...(slot.recipe?.steps.map(({ step }) => step) ?? []), ...steps]),
       );
+    }
     this.line = undefined;
     this.edits.pack();
   }
@@ -108,8 +103,9 @@ class ReferenceWriter {
       !withoutLineNumbers(this.excerpts.bytes(this.sourceOf(copy)), bytes).equals(
         this.excerpts.bytes(duplicate),
       )
-    )
+    ) {
       return;
+    }
     this.edits.push(replace(duplicate, ''));
     this.addStep(
       duplicate.slot,
@@ -121,13 +117,15 @@ class ReferenceWriter {
     const { listItems } = this.index;
     const unnamed: number[] = [];
     let shared = duplicate.last;
-    for (; shared >= 0 && !this.chains.has(shared); shared = listItems[shared].previous)
+    for (; shared >= 0 && !this.chains.has(shared); shared = listItems[shared].previous) {
       unnamed.push(shared);
+    }
     const prefix = this.chains.get(shared);
     let chain = prefix;
     const add = unnamed.reverse().map((item) => {
       const name = this.nameOf(listItems[item]);
-      this.chains.set(item, (chain = chainName(chain, name)));
+      chain = chainName(chain, name);
+      this.chains.set(item, chain);
       return name;
     });
     const edits =

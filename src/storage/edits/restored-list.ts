@@ -45,8 +45,9 @@ export class RestoredList implements LazyBytes {
       let chain: Chain | undefined = this.last;
       chain && chain !== this.omitted;
       chain = chain.previous
-    )
+    ) {
       chains.push(chain);
+    }
     for (const { item, count } of chains.reverse()) {
       yield count === 1 ? open : between;
       yield this.omitted ? item : (item.from.remembered(item) ?? item);

@@ -42,10 +42,8 @@ export class Sources implements Disposable {
     if (lengths.size === 0) return;
     const candidates = sourcesWithLength(index.copies, lengths);
     if (candidates().next().done) return;
-    const [from, starts] = [
-      await Excerpts.open(path, compressed, candidates, meter),
-      new Map<ContentName, number>(),
-    ];
+    const from = await Excerpts.open(path, compressed, candidates, meter);
+    const starts = new Map<ContentName, number>();
     this.found.push({ from, starts });
     for (const span of candidates()) {
       getOrAdd(starts, from.name(span), () => span.start);

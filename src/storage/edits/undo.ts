@@ -17,7 +17,7 @@ import { type Chain, extended, RestoredList } from './restored-list.ts';
 
 export type Find = (name: ContentName) => Excerpt | undefined;
 
-/** Spells out what references stand for. Steps must be given in the order of the file, since a list builds on earlier ones. */
+/** Works out the bytes that references stand for. Steps must be given in the order of the file, since a list builds on earlier ones. */
 export class ReferenceResolver {
   private readonly find: Find;
   private readonly chains = new Map<string | undefined, Chain>();
@@ -49,12 +49,15 @@ export class ReferenceResolver {
   }
 
   private list({ prefix, add, gaps }: ListStep): LazyBytes | undefined {
-    let [name, chain] = [prefix, this.chains.get(prefix)];
+    let name = prefix;
+    let chain = this.chains.get(prefix);
     if (prefix !== undefined && !chain) return undefined;
     for (const content of add) {
       const item = this.find(content);
       if (!item) return undefined;
-      this.chains.set((name = chainName(name, content)), (chain = extended(chain, item)));
+      name = chainName(name, content);
+      chain = extended(chain, item);
+      this.chains.set(name, chain);
     }
     return (
       chain &&
@@ -105,7 +108,8 @@ export function undoEdits(index: TranscriptIndex, find: Find): Edits {
       const edits: Edit[] = [];
       const rest = withoutSteps(recipe, (step, target) => {
         const edit = restored(target, resolver.step(step));
-        return edit !== undefined && edits.push(edit) > 0;
+        if (edit) edits.push(edit);
+        return edit !== undefined;
       });
       yield* inOrder(edits.concat(rest));
     }

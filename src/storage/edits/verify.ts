@@ -1,18 +1,21 @@
+import { haveSameBytes } from '../../jsonl/byte-source.ts';
 import { lengthOf } from '../../jsonl/outline.ts';
 import { openSource } from '../../jsonl/source.ts';
 import type { ProgressMeter } from '../../system/progress-meter.ts';
 import type { TranscriptIndex } from '../../transcript/index.ts';
 import { withMore } from '../../transcript/span-list.ts';
 import { replace } from '../../transcript/text-edit.ts';
-import { type Edit, EditedSource, Edits, growthOf, haveSameBytes } from './edits.ts';
+import { EditedSource } from './edited-source.ts';
+import { type Edit, Edits, growthOf } from './edits.ts';
 import { RestoredList } from './restored-list.ts';
 import { Sources } from './sources.ts';
 import { readTranscript, type Transcript } from './transcript.ts';
 import { undoEdits } from './undo.ts';
 
 export function check(holds: boolean, fault: string): void {
-  if (!holds)
+  if (!holds) {
     throw new Error(`The new file did not pass its check (${fault}), so the original stays.`);
+  }
 }
 
 /** Reads the new file, which must have the same lines in the same state. */
@@ -24,7 +27,8 @@ export async function readRewritten(
   meter: ProgressMeter,
 ): Promise<Transcript> {
   const rewritten = await readTranscript(temp, original.rules, { meter, compressed });
-  const [was, is] = [original.index, rewritten.index];
+  const was = original.index;
+  const is = rewritten.index;
   check(is.length === was.length + edits.growth, 'its length is wrong');
   check(
     is.records === was.records &&
@@ -37,8 +41,10 @@ export async function readRewritten(
 }
 
 /**
- * Takes out of both sides each stretch that on both sides repeats the same earlier one: in the original because the pass
- * compared them, and in the new file because they are spelled from the same items. If the rest is the same, so is the whole.
+ * Spares the proof from comparing repeated histories, which can be most of a file. Say that
+ * stretch B of the original repeats an earlier stretch A: the pass has compared them. If Undo
+ * builds its B from the very items that it builds its A from, then those two are equal as well. So
+ * once the two As have been compared, the two Bs are known to be equal, and both are left out.
  */
 function withoutProvenRepeats(
   { provenRepeats }: TranscriptIndex,
@@ -58,8 +64,9 @@ function withoutProvenRepeats(
     if (
       expected.overlaps(repeat) ||
       expected.overlaps({ start: repeat.source, end: repeat.source + lengthOf(repeat) })
-    )
+    ) {
       continue;
+    }
     const later = lists.get(expected.moved(repeat.start));
     const earlier = lists.get(expected.moved(repeat.source));
     const rest = earlier && later?.list.after(lengthOf(repeat), earlier.list);

@@ -144,8 +144,9 @@ export class CodexHome {
         !indexed ||
         resolvedPath(indexed) === resolvedPath(file) ||
         this.homes.includes(resolvedPath(homeAround(indexed) ?? indexed))
-      )
+      ) {
         continue;
+      }
       const databases = ['state', 'thread_history'].flatMap((name) =>
         databasesOf(this.host, root, name),
       );
@@ -172,10 +173,11 @@ export class CodexHome {
       foreign.length > 0 ? resolvedPath(stateDatabase(this.host, this.root)!.path) : undefined;
     if (index === undefined || !isInside(this.root, index)) return;
     using database = openForWriting(index);
-    for (const { id, path } of foreign)
+    for (const { id, path } of foreign) {
       database
         .prepare('UPDATE threads SET rollout_path = ? WHERE id = ?')
         .run(samePlaceIn(this.root, path), id);
+    }
   }
 
   private readIndexes(): void {

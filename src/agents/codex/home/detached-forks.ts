@@ -11,9 +11,11 @@ import { listRollouts } from './rollout-folders.ts';
 
 async function detachedAmong(files: string[]): Promise<string[]> {
   const detached: string[] = [];
-  for (const file of files)
-    if (rolloutName(file) && isDetached(await readHead(file).catch(() => undefined)))
+  for (const file of files) {
+    if (rolloutName(file) && isDetached(await readHead(file).catch(() => undefined))) {
       detached.push(file);
+    }
+  }
   return detached;
 }
 
@@ -40,8 +42,11 @@ export async function findDetachedForks({
       )),
     );
   }
-  if (!links.some((link) => ROLLOUT_FOLDERS.some((name) => isInside(path.join(root, name), link))))
+  if (
+    !links.some((link) => ROLLOUT_FOLDERS.some((name) => isInside(path.join(root, name), link)))
+  ) {
     return detached;
+  }
   const listed = new Set(files.map((file) => file.path));
   const behindLinks = listRollouts([root]).files.filter((file) => !listed.has(file));
   return [...detached, ...(await detachedAmong(behindLinks))];

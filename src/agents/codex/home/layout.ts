@@ -148,8 +148,9 @@ export function codexSites(host: Host, settings: Settings): Site[] {
 export function databaseFolder(host: Host, root: string): string {
   const config = readIfExists(path.join(root, 'config.toml'), readText);
   const named = config?.includes('sqlite_home') ? parse(config).sqlite_home : undefined;
-  if (typeof named === 'string')
+  if (typeof named === 'string') {
     return named.startsWith('~') ? expandHome(host, named) : path.resolve(root, named);
+  }
   const hasOwn = entriesOf(root).some((entry) => /state_\d+\.sqlite$/.test(entry));
   return host.env.CODEX_SQLITE_HOME && !hasOwn ? path.resolve(host.env.CODEX_SQLITE_HOME) : root;
 }
@@ -163,8 +164,9 @@ export function databasesOf(
   const pattern = new RegExp(`^${name}_(\\d+)\\.sqlite$`);
   const folder = databaseFolder(host, root);
   const names = fs.readdirSync(folder);
-  if (names.length === 0 && folder !== root)
+  if (names.length === 0 && folder !== root) {
     throw new Error(`${folder} is empty, and may be where a disk is mounted when it is here`);
+  }
   return names
     .map((file) => ({ path: path.join(folder, file), version: Number(pattern.exec(file)?.[1]) }))
     .filter(({ version }) => version >= 0)

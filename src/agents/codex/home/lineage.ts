@@ -72,12 +72,14 @@ export class Lineage {
       getOrAdd(this.byId, rollout.rolloutId, () => []).push(rollout);
       getOrAdd(this.byThread, rollout.threadId, () => []).push(rollout);
       if (rollout.head?.historyMode === UNKNOWN_BASE) this.unreadable.push(rollout);
-      if (rollout.head?.parentId)
+      if (rollout.head?.parentId) {
         getOrAdd(this.byParent, rollout.head.parentId, () => []).push(rollout);
-      if (rollout.head?.base)
+      }
+      if (rollout.head?.base) {
         getOrAdd(this.byBase, detachedId(rollout.head.base.rolloutId), () => []).push(rollout);
-      else if (rollout.head?.forkedFrom)
+      } else if (rollout.head?.forkedFrom) {
         getOrAdd(this.byOrigin, rollout.head.forkedFrom, () => []).push(rollout);
+      }
     }
   }
 

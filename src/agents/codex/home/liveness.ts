@@ -105,8 +105,9 @@ export function whyRunning(store: Store, surroundings: Surroundings): Blocker | 
     process.platform === 'win32' && hasOpenDatabase(store.root)
       ? surroundings.activity.find((other) => isCodex(other) && !isUpdater(other))
       : undefined;
-  if (running)
+  if (running) {
     return explainProcess(running, store, surroundings.host) ?? quitProcess(store, running);
+  }
   return hasLockedThread(store.root)
     ? quit(store, 'It has a thread of this home open, perhaps from a container or as another user.')
     : undefined;

@@ -50,13 +50,14 @@ type ProjectList =
 /** The homes that a key names: by a folder's name or by its path, with or without a slash at the end. */
 function homesNamedBy(key: string, folders: string[], host: Host): string[] {
   const name = key.trim().replace(/[\\/]+$/, '');
-  const spelled = /^~[\\/]/.test(name) ? expandHome(host, name) : name;
+  const expanded = /^~[\\/]/.test(name) ? expandHome(host, name) : name;
   const homes = folders.flatMap((folder) => {
-    const home = path.resolve(folder, spelled);
+    const home = path.resolve(folder, expanded);
     return keyOf(path.dirname(home)) === keyOf(folder) ? home : [];
   });
-  if (homes.length === 0)
+  if (homes.length === 0) {
     throw new Error(`"${key}" is not a folder directly in ${folders.join(' or ')}`);
+  }
   return homes;
 }
 
@@ -67,8 +68,9 @@ function readProjectList(file: string, folders: string[], host: Host): ProjectLi
     if (homes.length === 0) return { fault: `The project list ${file} is empty` };
     const savedByHome = new Map<string, string[]>();
     for (const [key, home] of homes) {
-      for (const root of homesNamedBy(key, folders, host))
+      for (const root of homesNamedBy(key, folders, host)) {
         getOrAdd(savedByHome, keyOf(root), () => []).push(...Object.values(home).flat());
+      }
     }
     return { written, savedByHome };
   } catch (error) {

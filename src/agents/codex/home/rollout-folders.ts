@@ -43,7 +43,10 @@ export function listRollouts(roots: string[]): RolloutFolders {
 
   const guarded = (target: string, list: () => void): void => {
     try {
-      readIfExists(target, () => (list(), true));
+      readIfExists(target, () => {
+        list();
+        return true;
+      });
     } catch (error) {
       found.unlisted.push({ path: target, reason: reasonOf(error) });
     }

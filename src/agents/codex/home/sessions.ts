@@ -47,7 +47,8 @@ async function readOpening(file: string): Promise<Opening> {
   const opening: Opening = {};
   let lines = 0;
   await readLines(file, OPENING_SHAPE, ({ record }) => {
-    if (record && !(opening.head ??= headOf(record))) return false;
+    opening.head ??= record && headOf(record);
+    if (record && !opening.head) return false;
     opening.title = titleFrom(userText(record?.get('payload')));
     return !opening.title && ++lines < OPENING_RECORDS;
   });
@@ -76,18 +77,17 @@ function originOf(
   if (source?.includes('subagent')) return 'subagent';
   if (source !== 'vscode') return 'other';
   // Every app-server client is "vscode", the terminal UI and the desktop app too.
-  return /(^|[_-])(tui|cli|exec)/.test(originator ?? '')
-    ? 'cli'
-    : /desktop/i.test(originator ?? '')
-      ? 'other'
-      : 'editor';
+  if (/(^|[_-])(tui|cli|exec)/.test(originator ?? '')) return 'cli';
+  return /desktop/i.test(originator ?? '') ? 'other' : 'editor';
 }
 
 function threadRows({ host, root, problems }: Listing): Map<string, ThreadRow> {
   let file = root;
   try {
     const database = stateDatabase(host, root);
-    return database ? readThreads((file = database.path)) : new Map();
+    if (!database) return new Map();
+    file = database.path;
+    return readThreads(file);
   } catch (error) {
     problems.push({
       path: file,

@@ -14,9 +14,11 @@ export class SharedHomes {
 
   private readonly knownByFolder = once(() => {
     const byFolder = new Map<string, string[]>();
-    for (const root of this.known)
-      for (const identity of this.foldersOf(root).identities)
+    for (const root of this.known) {
+      for (const identity of this.foldersOf(root).identities) {
         getOrAdd(byFolder, identity, () => []).push(root);
+      }
+    }
     return byFolder;
   });
 

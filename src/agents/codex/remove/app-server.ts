@@ -62,8 +62,9 @@ export class AppServer implements AsyncDisposable {
     this.child.send(JSON.stringify({ id, method, params }));
     for (;;) {
       const line = await this.child.nextLine(REPLY_MS);
-      if (line === undefined)
+      if (line === undefined) {
         throw new Error(`Codex ended without answering: ${this.child.complaint.trim()}`);
+      }
       const reply = attempt(() => JSON.parse(line) as Reply);
       if (reply?.id !== id || reply.method) continue;
       if (reply.error) throw new Error(`Codex refused: ${reply.error.message.slice(0, 300)}`);

@@ -22,8 +22,9 @@ const usersByFolder = memoized(({ stores }: Inventory) => {
   const users = new Map<string, Set<Store>>();
   for (const store of stores) {
     for (const target of [store.root, ...store.links.map(resolvedPath)]) {
-      for (let folder = target; folder !== path.dirname(folder); folder = path.dirname(folder))
+      for (let folder = target; folder !== path.dirname(folder); folder = path.dirname(folder)) {
         users.set(folder, (users.get(folder) ?? new Set()).add(store));
+      }
     }
   }
   return users;
@@ -72,8 +73,9 @@ export function coveredHomes(
   };
   const doubtAbout = (root: string): string | undefined => {
     const store = storesByRoot(inventory).get(root);
-    if (!isCovered(store))
+    if (!isCovered(store)) {
       return `It shares its sessions with ${root}, which Reclaim does not cover.`;
+    }
     return isSpokenFor(store)
       ? undefined
       : 'No readable project list says which of its sessions are saved.';

@@ -89,8 +89,9 @@ export class ThreadRemover implements SessionRemover {
     );
     try {
       // Deleting a parent takes the subagents that Codex's index knows of. Any others go one by one.
-      for (const session of group)
+      for (const session of group) {
         if (isThere(session)) await server.call('thread/delete', { threadId: session.id });
+      }
     } catch (error) {
       throw /active writer/.test(String(error)) ? refusals.threadOpen() : error;
     } finally {

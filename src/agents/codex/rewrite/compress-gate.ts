@@ -28,8 +28,9 @@ function recentWriters(lineage: Lineage, sessions: Session[]): Reader[] {
     if (
       rollout?.head?.version &&
       rollout.rolloutId > (latest.get(rollout.head.originator)?.rolloutId ?? '')
-    )
+    ) {
       latest.set(rollout.head.originator, rollout);
+    }
   }
   return Array.from(latest, ([client, { head, threadId }]) => ({
     name: `The Codex that ${client ?? 'a client'} started thread ${threadId} with`,
@@ -48,8 +49,9 @@ const binariesForForecasts = new WeakMap<Host, Promise<CodexBinary[]>>();
 function binariesOf(context: BackendContext): Promise<CodexBinary[]> {
   if (!context.isForecast) return binariesForPlan(context);
   const { host } = context;
-  if (!binariesForForecasts.has(host))
+  if (!binariesForForecasts.has(host)) {
     binariesForForecasts.set(host, findCodexBinaries(host, context.settings().settings));
+  }
   return binariesForForecasts.get(host)!;
 }
 
@@ -74,11 +76,12 @@ export async function checkCompress(session: Session, context: BackendContext): 
   const isBase = lineage.rolloutsOf(session).some(mayHaveForks);
   const needed = isBase ? READS_ZSTD_BASE : READS_ZSTD;
   const tooOld = readers.find((reader) => !isAtLeast(reader.version, needed));
-  if (tooOld)
+  if (tooOld) {
     throw refusals.readerTooOld(
       tooOld.name,
       tooOld.version,
       isBase ? 'a compressed session that may have forks' : 'a compressed session',
       needed,
     );
+  }
 }

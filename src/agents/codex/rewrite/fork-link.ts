@@ -34,16 +34,18 @@ export class ForkLink {
   async makeRoomFor(offset: number): Promise<void> {
     const { offsetAt } = this.base;
     const missing = String(offset).length - lengthOf(offsetAt);
-    if (missing > 0)
+    if (missing > 0) {
       await this.rewrite(
         Edits.of([{ start: offsetAt.end, end: offsetAt.end, put: ' '.repeat(missing) }]),
       );
+    }
   }
 
   /** Makes the fork refuse to open, which harms nothing, whereas a wrong offset silently changes its history. */
   async detach(): Promise<void> {
-    if (!isDetached(this.rollout.head))
+    if (!isDetached(this.rollout.head)) {
       await this.patch([this.idEdit(detachedId(this.base.rolloutId))]);
+    }
   }
 
   async attach(rolloutId: string, offset: number): Promise<void> {

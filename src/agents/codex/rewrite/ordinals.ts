@@ -15,14 +15,17 @@ export async function findBoundaries(
   const wanted = [...new Set(ordinals)].sort((a, b) => b - a);
   const boundaries: Boundaries = new Map();
   if (wanted.length === 0) return boundaries;
-  let [last, lastEnd] = [-1, 0];
+  let last = -1;
+  let lastEnd = 0;
   using source = openSource(file, compressed);
   const length = await readSource(source, SHAPE, ({ record, start, end }) => {
     const ordinal = record?.integer('ordinal');
     if (ordinal === undefined) return true;
-    while (wanted.length > 0 && wanted.at(-1)! <= ordinal)
+    while (wanted.length > 0 && wanted.at(-1)! <= ordinal) {
       boundaries.set(wanted.pop()!, { start: lastEnd, end: start });
-    [last, lastEnd] = [ordinal, end];
+    }
+    last = ordinal;
+    lastEnd = end;
     return wanted.length > 0;
   });
   if (wanted.includes(last + 1)) boundaries.set(last + 1, { start: lastEnd, end: length });

@@ -24,8 +24,9 @@ export function projectionFile(host: Host, root: string): string | undefined {
       error,
     );
   }
-  if (databases.some(({ version }) => version !== 1))
+  if (databases.some(({ version }) => version !== 1)) {
     throw refusals.unknownSchema(databases[0].path, 'a newer format');
+  }
   return databases[0]?.path;
 }
 

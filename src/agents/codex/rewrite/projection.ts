@@ -115,8 +115,9 @@ export class Projection implements Disposable {
   }
 
   dropAside(): void {
-    for (const table of this.tables)
+    for (const table of this.tables) {
       this.database.prepare(`DELETE FROM ${table} WHERE thread_id = ?`).run(this.asideId);
+    }
   }
 
   /** Takes from the UI's copies what the rollout lost. `scrub` must follow. */
@@ -130,10 +131,11 @@ export class Projection implements Disposable {
     const write = database.prepare(
       'UPDATE thread_items SET item_json = CAST(? AS TEXT) WHERE rowid = ? AND CAST(item_json AS BLOB) = ?',
     );
-    for (const rowid of database
+    const rowids = database
       .prepare<[string], number>('SELECT rowid FROM thread_items WHERE thread_id = ?')
       .pluck()
-      .all(this.id)) {
+      .all(this.id);
+    for (const rowid of rowids) {
       const json = read.get(rowid) ?? Buffer.alloc(0);
       const index = newIndex(undefined, 0);
       await readObject(json, ITEM_SHAPE, (item) => noteShown(item, index));
@@ -142,8 +144,9 @@ export class Projection implements Disposable {
         json.subarray(edits[i - 1]?.end ?? 0, edit.start),
         Buffer.from(edit.put),
       ]);
-      if (edits.length > 0)
+      if (edits.length > 0) {
         write.run(Buffer.concat([...pieces, json.subarray(edits.at(-1)!.end)]), rowid, json);
+      }
     }
   }
 
@@ -173,7 +176,8 @@ export class Projection implements Disposable {
   }
 
   private rename(from: string, to: string): void {
-    for (const table of this.tables)
+    for (const table of this.tables) {
       this.database.prepare(`UPDATE ${table} SET thread_id = ? WHERE thread_id = ?`).run(to, from);
+    }
   }
 }

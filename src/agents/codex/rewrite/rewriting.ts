@@ -6,8 +6,9 @@ import { findForkPoints, isPaginated, type Rollout } from '../home/lineage.ts';
 import { readCodexDatabase } from '../home/threads.ts';
 import { codexRules } from '../rollout/rules.ts';
 import { checkCompress } from './compress-gate.ts';
+import { checkForks } from './fork-checks.ts';
 import { knownTables, projectionFile } from './projection-schema.ts';
-import { checkForks, Transactions } from './transaction.ts';
+import { Transactions } from './transaction.ts';
 
 const OPTIMIZE_LIMIT =
   'In Codex, going back more than two of your messages and past a compaction shows the model a note in place of each repeated picture or text. Undo first if you want to go back that far.';

@@ -1,6 +1,9 @@
-import fs from 'node:fs';
-import { lengthOf } from '../../../jsonl/outline.ts';
-import { isCompressed } from '../../../jsonl/source.ts';
+// A paginated rollout is pointed into by byte offset: from its forks' first lines, and from the
+// rows of the projection. A stale offset silently gives a fork the wrong history, and these files
+// cannot change in one step. So we first make each of them fail safely: a fork is "detached" by
+// spoiling one digit of its base's id, and the rows are set aside under that id. Then the rollout
+// is swapped. Last, each offset is worked out anew from its ordinal, in whichever file is there,
+// and the id is put back. That last step can be repeated, so it is also all that recovery does.
 import { MINUTE } from '../../../model/collections.ts';
 import { reasonOf } from '../../../model/errors.ts';
 import { Refusal, refusals } from '../../../model/refusals.ts';
@@ -8,47 +11,26 @@ import type { Journal } from '../../../storage/journal.ts';
 import type { Finisher, PendingRewrites, Swapped } from '../../../storage/pending-rewrites.ts';
 import type { Guard } from '../../../storage/rewriter.ts';
 import { inodeOf, resolvedPath, succeeds } from '../../../system/files.ts';
-import type { OpenFiles } from '../../../system/open-files.ts';
 import type { GuardOptions } from '../../backend.ts';
 import type { CodexHome } from '../home/codex-home.ts';
 import { isDetached, isPaginated, type Lineage, reread, type Rollout } from '../home/lineage.ts';
 import { hasOpenDatabase } from '../home/liveness.ts';
+import { checkForks, checkNewOffsets } from './fork-checks.ts';
 import { ForkLink } from './fork-link.ts';
 import { entryOf } from './journal-entry.ts';
 import { findBoundaries, offsetFor } from './ordinals.ts';
 import { projectionFile } from './projection-schema.ts';
 import { Projection } from './projection.ts';
+import { dropStaleTwin } from './stale-twin.ts';
 
 /** Forking ignores the writer lock, so a fork that was under way can appear this much later. */
 const WATCH_MS = 10 * MINUTE;
-const UUID_LENGTH = 36;
 
 /** For taking a fork's lock. */
 const lockOf = ({ threadId }: Rollout): [string, () => Refusal] => [
   threadId,
   () => refusals.forkOpen(threadId),
 ];
-
-/** Refuses a rewrite that would move offsets which we could not all make right. */
-export function checkForks(
-  home: CodexHome,
-  lineage: Lineage,
-  rollout: Rollout,
-  open: OpenFiles,
-): void {
-  const doubt = home.doubtAboutForks(rollout);
-  if (doubt) throw doubt;
-  home.checkOwnsDatabases(rollout);
-  for (const fork of lineage.dependentsOf(rollout.rolloutId)) {
-    const stats = fs.lstatSync(fork.path);
-    if (stats.nlink > 1 || !stats.isFile()) throw refusals.hardLinked(fork.path);
-    if (lengthOf(fork.head!.base!.idAt) !== UUID_LENGTH) throw refusals.unknownForkHead(fork.path);
-    if (open.has(fork.path))
-      throw fork.threadId === rollout.threadId
-        ? refusals.threadOpen()
-        : refusals.forkOpen(fork.threadId);
-  }
-}
 
 /** Changes a home's rollouts under Codex's locks, each with its forks and its projection as one transaction. */
 export class Transactions implements Finisher {
@@ -93,8 +75,9 @@ export class Transactions implements Finisher {
       if (
         forkPoints &&
         links.some((link) => !forkPoints.some(({ offset }) => offset === link.base.offset))
-      )
+      ) {
         throw refusals.changedMeanwhile();
+      }
       const { moved } = edits;
       await checkNewOffsets(journal, rolloutId, links, moved);
       for (const link of links) await link.makeRoomFor(moved(link.base.offset));
@@ -105,8 +88,9 @@ export class Transactions implements Finisher {
         for (const projection of projections) projection.setAside();
       }
       try {
-        for (const link of links)
+        for (const link of links) {
           if (moved(link.base.offset) !== link.base.offset) await link.detach();
+        }
         await swapRollout();
       } finally {
         await this.repairAfter(journal, await home.recentLineage(rollout.path), moved);
@@ -127,8 +111,9 @@ export class Transactions implements Finisher {
         const { codex } = entryOf(journal);
         if (!codex) return journal.end();
         const isNew = (fork: Rollout): boolean => !codex.watch?.forks.includes(fork.rolloutId);
-        if (!codex.watch || wasPutBack || lineage.dependentsOf(codex.rolloutId).some(isNew))
+        if (!codex.watch || wasPutBack || lineage.dependentsOf(codex.rolloutId).some(isNew)) {
           await this.repairAfter(journal, lineage);
+        }
         if (codex.loss && isSwapped(journal, lineage)) {
           using projections = this.openProjections(codex.rolloutId);
           for (const projection of projections) await projection.apply(codex.loss);
@@ -156,8 +141,9 @@ export class Transactions implements Finisher {
       const base = lineage.baseNamed(detachedBase);
       // An Agent Storage that has another state folder may be at work on them right now, and then holds their locks.
       using _locks = await this.home.locks.take(new Map(forks.map(lockOf)));
-      if (base)
+      if (base) {
         await this.repair(base.rolloutId, lineage, (offset) => offset, this.ownsDatabases(base));
+      }
     }
     return detached();
   }
@@ -239,10 +225,10 @@ export class Transactions implements Finisher {
     const close = (): void => projections.forEach((projection) => projection[Symbol.dispose]());
     let file = this.home.root;
     try {
-      for (file of new Set(
-        roots.flatMap((root) => projectionFile(this.home.host, root) ?? []).map(resolvedPath),
-      ))
+      const files = roots.flatMap((root) => projectionFile(this.home.host, root) ?? []);
+      for (file of new Set(files.map(resolvedPath))) {
         projections.push(new Projection(file, rolloutId));
+      }
       return Object.assign(projections, { [Symbol.dispose]: close });
     } catch (error) {
       close();
@@ -259,39 +245,4 @@ function isSwapped(journal: Journal, lineage: Lineage): boolean {
   const entry = entryOf(journal);
   const current = lineage.withId(entry.codex!.rolloutId)[0];
   return current !== undefined && inodeOf(current.path) === entry.written?.inode;
-}
-
-async function checkNewOffsets(
-  { entry }: Journal,
-  rolloutId: string,
-  links: ForkLink[],
-  moved: (offset: number) => number,
-): Promise<void> {
-  const boundaries = await findBoundaries(
-    entry.temp,
-    links.map((link) => link.base.ordinal),
-    isCompressed(entry.target),
-  );
-  for (const { base, rollout: fork } of links) {
-    if (
-      base.rolloutId !== rolloutId ||
-      offsetFor(boundaries, base.ordinal, moved(base.offset)) !== moved(base.offset)
-    ) {
-      throw refusals.forkInsideRecord(fork.path);
-    }
-  }
-}
-
-/** If Compress or its Undo is killed while both files are there, Codex goes on with the plain one, and archives only that. */
-function dropStaleTwin({ entry }: Journal, lineage: Lineage): void {
-  const { path, target, written, oldLength } = entry;
-  if (path === target) return;
-  const compressed = lineage.at(isCompressed(target) ? target : path);
-  const plain =
-    compressed && lineage.withId(compressed.rolloutId).find((twin) => !isCompressed(twin.path));
-  if (!plain) return;
-  const isSuperseded = isCompressed(target)
-    ? inodeOf(target) === written?.inode && fs.statSync(plain.path).size >= oldLength
-    : inodeOf(plain.path) === written?.inode;
-  if (isSuperseded) fs.unlinkSync(compressed.path);
 }

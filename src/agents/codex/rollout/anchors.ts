@@ -12,7 +12,7 @@ const patterns = new WeakMap<Value, string>();
 
 /** Which of the first parts are media, and how many parts there are. */
 function patternOf(parts: Value): string {
-  if (!patterns.has(parts))
+  if (!patterns.has(parts)) {
     patterns.set(
       parts,
       `${parts.children
@@ -20,20 +20,23 @@ function patternOf(parts: Value): string {
         .map((part) => (holdsMedia(part) ? 'm' : 't'))
         .join('')}${parts.size}`,
     );
+  }
   return patterns.get(parts)!;
 }
 
 /**
  * What ties a reference to `place` in `item`, best first. Codex copies items into compactions and forks
- * and spells them afresh, so an anchor is something that such a copy keeps and a pasted reference lacks.
+ * and serializes them afresh, so an anchor is something that such a copy keeps and a pasted reference lacks.
  */
 export function anchorsOf(record: Value, item: Value, place: Value, isMedia: boolean): string[] {
   const anchors: string[] = [];
-  for (const id of [item.label('call_id'), item.label('id')])
+  for (const id of [item.label('call_id'), item.label('id')]) {
     if (id) anchors.push(`${id}#${place.key}`);
+  }
   // A message has one typed text. So a pasted reference cannot have another text beside it, as a picture does.
-  if (isMedia && patternOf(place.parent!).includes('t'))
+  if (isMedia && patternOf(place.parent!).includes('t')) {
     anchors.push(`${patternOf(place.parent!)}#${place.key}`);
+  }
   anchors.push(`${record.label('timestamp')}#${item.key}#${place.key}`);
   return anchors;
 }

@@ -1,3 +1,9 @@
+// Which parts of a rollout the model can still be sent.
+//
+// A "cut point" is an offset from which the conversation may go on: the end of the file, the place
+// where a fork leaves it, or the start of a recent turn, since editing a message goes back to
+// there. From a cut point Codex sends the last compaction before it and all that lies between the
+// two. Optimize leaves those ranges alone for every cut point, and swaps only repeats outside them.
 import type { Span } from '../../../jsonl/outline.ts';
 import type { ForkPoint } from '../../../transcript/rules.ts';
 
@@ -22,8 +28,9 @@ function marksInForce(marks: Mark[], cut: number): Mark[] {
     if (mark.at >= cut) break;
     if (mark.kind !== 'rollback') inForce.push(mark);
     else {
-      for (let turns = mark.turns; turns > 0 && inForce.length > 0;)
+      for (let turns = mark.turns; turns > 0 && inForce.length > 0;) {
         if (inForce.pop()!.kind === 'message') turns--;
+      }
       if (inForce.at(-1)?.kind === 'turn') inForce.pop();
     }
   }

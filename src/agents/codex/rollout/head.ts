@@ -54,11 +54,9 @@ export const HEAD_KEYS: Record<string, Shape> = {
 };
 
 function baseOf(value: Value): HistoryBase | undefined {
-  const [rolloutId, ordinal, offset] = [
-    value.label('thread_id'),
-    value.integer('end_ordinal_exclusive'),
-    value.integer('end_byte_offset'),
-  ];
+  const rolloutId = value.label('thread_id');
+  const ordinal = value.integer('end_ordinal_exclusive');
+  const offset = value.integer('end_byte_offset');
   if (rolloutId === undefined || ordinal === undefined || offset === undefined) return undefined;
   const { start, after } = value.get('end_byte_offset')!;
   return {
@@ -107,7 +105,8 @@ export async function readHead(path: string): Promise<Head | undefined> {
   let turnStart: number | undefined;
   const onLine: LineHandler = ({ record, start }) => {
     if (!record) return true;
-    if (!(head ??= headOf(record))?.base) return false;
+    head ??= headOf(record);
+    if (!head?.base) return false;
     const payload = record.get('payload');
     const type = (payload?.get('item') ?? payload)?.label('type');
     if (startsTurn(type)) turnStart = start;

@@ -11,7 +11,8 @@ const WITHOUT_IDS = /(?<=()([^\\/]+)\.jsonl(?:\.zst)?)/y;
 
 /** Undefined for a file that is no rollout. */
 export function rolloutName(path: string): RolloutName | undefined {
-  WITH_IDS.lastIndex = WITHOUT_IDS.lastIndex = path.length;
+  WITH_IDS.lastIndex = path.length;
+  WITHOUT_IDS.lastIndex = path.length;
   const match = WITH_IDS.exec(path) ?? WITHOUT_IDS.exec(path);
   return match ? { threadId: match[1] || match[2], rolloutId: match[2] } : undefined;
 }

@@ -22,10 +22,12 @@ export function printedMediaRemovals(text: Value): TextEdit[] {
   const written = text.source;
   // Offsets below assume that the text decoded without loss.
   if (!written || Buffer.byteLength(written) !== text.end - text.start - 2) return [];
-  let [character, offset] = [0, text.start + 1];
+  let character = 0;
+  let offset = text.start + 1;
   return [...written.matchAll(RUN)].map(({ 0: run, index }) => {
     const start = offset + Buffer.byteLength(written.slice(character, index));
-    [character, offset] = [index + run.length, start + Buffer.byteLength(run)];
+    character = index + run.length;
+    offset = start + Buffer.byteLength(run);
     return { start, end: offset, put: removedNote('picture') };
   });
 }

@@ -118,8 +118,9 @@ function noteReference(
   const { start, end } = referent.noun === 'text' ? text.content : place;
   const { noun, content, before, after } = referent;
   index.references.push({ noun, content, before, after, start, end, neverRead });
-  if (referent.noun !== 'text')
+  if (referent.noun !== 'text') {
     index.mediaRemovals.push(replace(place, MODEL_PLACEHOLDER(removedNote(referent.noun))));
+  }
   return true;
 }
 
@@ -139,16 +140,19 @@ function noteModelItem(record: Value, item: Value, isCompacted: boolean, index: 
   for (const member of item.children) {
     if (member.key === 'result') noteGeneratedImage(item, index);
     if (member.key !== 'content' && member.key !== 'output') continue;
-    if (member.kind === 'string')
+    if (member.kind === 'string') {
       noteModelText({ record, item, place: member }, member, true, index);
+    }
     for (const place of member.children) {
       if (place.children.length === 0) continue;
       const media = notePartMedia(place, MODEL_PLACEHOLDER, index);
       const text = place.get('text');
-      if (media && addCopy(index.copies, media.payload, true))
+      if (media && addCopy(index.copies, media.payload, true)) {
         addDuplicate({ record, item, place }, nounFor(media.mime), media.payload, index);
-      if (text && !media)
+      }
+      if (text && !media) {
         noteModelText({ record, item, place }, text, isCompacted || member.key === 'output', index);
+      }
     }
   }
 }
@@ -159,8 +163,9 @@ function noteEvent(record: Value, payload: Value, at: number, index: Index): str
   const { marks } = index.state;
   if (startsTurn(type)) marks.push({ kind: 'turn', at });
   else if (isUserMessage(type)) marks.push({ kind: 'message', at });
-  else if (type === 'thread_rolled_back')
+  else if (type === 'thread_rolled_back') {
     marks.push({ kind: 'rollback', at, turns: payload.integer('num_turns') ?? Infinity });
+  }
   noteShown(item, index, (text, isRepeat) => {
     // The UI shows a command's aggregated output. Some versions store it up to twice more.
     const isUnread = text.key === 'stdout' || (text.key === 'formatted_output' && item !== payload);
@@ -175,12 +180,14 @@ function noteEvent(record: Value, payload: Value, at: number, index: Index): str
 function noteCompaction(record: Value, payload: Value, at: number, index: Index): void {
   index.compactions.push(at);
   // Without a replacement history, Codex goes on reading what came before.
-  if (payload.get('replacement_history')?.kind === 'array')
+  if (payload.get('replacement_history')?.kind === 'array') {
     index.state.marks.push({ kind: 'compaction', at });
+  }
   for (const item of payload.items('replacement_history')) noteModelItem(record, item, true, index);
   for (const item of payload.items('guardian_history')) {
-    for (const part of [...item.items('content'), ...item.items('output')])
+    for (const part of [...item.items('content'), ...item.items('output')]) {
       notePartMedia(part, MODEL_PLACEHOLDER, index);
+    }
   }
 }
 

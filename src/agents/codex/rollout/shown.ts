@@ -42,7 +42,7 @@ export const PARTS: Shape = {
   },
 };
 
-/** The keys of what the UI shows: a legacy event, a completed item, and the projection's spelling of that item. */
+/** The keys of what the UI shows: a legacy event, a completed item, and the projection's form of that item. */
 export const SHOWN_KEYS: Record<string, Shape> = {
   type: LABEL,
   kind: LABEL,
@@ -108,8 +108,9 @@ function noteStringMedia(value: Value, mime: string, index: TranscriptIndex): vo
 
 export function noteGeneratedImage(item: Value, index: TranscriptIndex): void {
   const result = item.get('result');
-  if (result?.payload && /^image_?gen/i.test(item.label('kind') ?? item.label('type') ?? ''))
+  if (result?.payload && /^image_?gen/i.test(item.label('kind') ?? item.label('type') ?? '')) {
     noteStringMedia(result, 'image/png', index);
+  }
 }
 
 /** Trim may cut what only the UI shows, so the model's copies must not count on it: it gets a fingerprint of its own. */
@@ -131,8 +132,9 @@ function noteToolParts(
   for (const part of parts) {
     const text = notePartMedia(part, placeholder, index) ? undefined : part.get('text');
     if (text?.fingerprint) noteShownText(text, index);
-    if (text?.source && placeholder === MCP_PLACEHOLDER)
+    if (text?.source && placeholder === MCP_PLACEHOLDER) {
       index.mediaRemovals.push(...printedMediaRemovals(text));
+    }
   }
 }
 
@@ -150,8 +152,9 @@ export function noteShown(
     item.children.every(
       (member) => member.key === 'type' || member.key === 'id' || member.key === 'content',
     )
-  )
+  ) {
     return;
+  }
   const result = item.get('result');
   noteToolParts((result?.get('Ok') ?? result)?.items('content') ?? [], MCP_PLACEHOLDER, index);
   noteToolParts(
@@ -160,8 +163,9 @@ export function noteShown(
     index,
   );
   noteToolParts(item.items('output'), MODEL_PLACEHOLDER, index);
-  for (const url of [...item.items('images'), ...item.items('audio')])
+  for (const url of [...item.items('images'), ...item.items('audio')]) {
     if (url.payload?.mime) noteStringMedia(url, url.payload.mime, index);
+  }
   noteGeneratedImage(item, index);
   for (const key of OUTPUT_KEYS) {
     const text = item.get(key);
